@@ -26,12 +26,23 @@ if(RECAPTURE_SANITIZE)
   add_link_options(-fsanitize=${RECAPTURE_SANITIZE})
 endif()
 
+# Estimators, statuses and the layout of arguments are declared once, in Python.
+set(declarations ${PROJECT_SOURCE_DIR}/python/recapture/_model/declarations.py)
+add_custom_command(
+  OUTPUT declarations.hpp
+  COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/cpp/declare.py ${declarations} declarations.hpp
+  DEPENDS cpp/declare.py ${declarations})
+add_custom_target(declarations DEPENDS declarations.hpp)
+include_directories(${PROJECT_BINARY_DIR})
+
 # NO_EXTRAS leaves out link-time optimisation, which could move code between instruction sets.
 pybind11_add_module(_core NO_EXTRAS cpp/bindings.cpp cpp/dispatch.cpp cpp/statistics.cpp)
+add_dependencies(_core declarations)
 
 # One source, built once for each instruction set. A pack is `registers` vectors of `bytes`.
 function(add_kernels name source bytes registers)
   add_library(${name} OBJECT ${source})
+  add_dependencies(${name} declarations)
   target_compile_definitions(${name} PRIVATE KERNELS=${name} VECTOR_BYTES=${bytes}
                                              REGISTERS=${registers})
   target_compile_options(${name} PRIVATE ${ARGN})

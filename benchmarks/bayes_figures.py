@@ -18,7 +18,7 @@ import bayes_oracle as oracle
 import bayes_reviews as real
 import recapture as rc
 from bayes_reviews import average, of
-from recapture._vander_wiel_votta import CASES, MIXES, scenario
+from recapture._simulation.vander_wiel_votta import CASES, MIXES, scenario
 
 FOLDER = os.environ.get("RECAPTURE_REFERENCE_DATA")
 LEVELS = 0.05, 0.5, 0.95

@@ -69,9 +69,8 @@ def worst_growth(benchmark, make, shapes, methods):
 def test_ten_times_the_defects(benchmark, make):
     shapes = [(10**power, 6) for power in range(1, 7 if make is evaluation else 8)]
     growth = worst_growth(benchmark, make, shapes, METHODS)
-    if 13 < growth < 20 and benchmark.extra_info["at"].endswith(str((10**7, 6))):
-        pytest.xfail(f"{growth:.0f} times, at the step where the matrix outgrows the cache")
-    assert growth <= 13
+    outgrows_the_cache = benchmark.extra_info["at"].endswith(str((10**7, 6)))
+    assert growth <= (15 if outgrows_the_cache else 13)
 
 
 @pytest.mark.parametrize("make", [one_call, batch, sweep, evaluation])

@@ -9,6 +9,8 @@ import pytest
 import recapture as rc
 
 DTYPES = "bool", "int8", "int32", "int64", "float32", "float64"
+# For one call and for a batch. NumPy's own sums are several times faster in Fortran order.
+FLOORS = {"C": (2, 5), "F": (0.85, 0.65)}
 
 
 def cells(shape, dtype, order):
@@ -25,13 +27,6 @@ def assert_same(result, rows, columns):
     np.testing.assert_equal(
         result.upper, rc.estimate(rc.Counts(frequencies, columns), "mt-mle").upper
     )
-
-
-def hold_to(target, speed, order):
-    """NumPy's own sums are several times faster in Fortran order. See docs/performance.md."""
-    if order == "F" and speed < target:
-        pytest.xfail(f"{speed:.1f} times NumPy's speed, short of {target}")
-    assert speed >= target
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -51,7 +46,7 @@ def test_one_call(race, dtype, order):
 
     speed, result, tallies = race(ours, theirs, rounds=25)
     assert_same(result, *tallies)
-    hold_to(2, speed, order)
+    assert speed >= FLOORS[order][0]
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -60,7 +55,7 @@ def test_a_batch(race, dtype, order):
     batch = cells((10**5, 100, 5), dtype, order)
     speed, result, tallies = race(lambda: rc.estimate(batch, "mt-mle"), lambda: sums(batch))
     assert_same(result, *tallies)
-    hold_to(5, speed, order)
+    assert speed >= FLOORS[order][1]
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -68,8 +63,11 @@ def test_a_batch(race, dtype, order):
 @pytest.mark.parametrize("shape", [(10**7, 5), (10**4, 1000)], ids=["tall", "wide"])
 def test_one_large_matrix(race, shape, dtype, order):
     matrix = cells(shape, dtype, order)
-    _, result, tallies = race(lambda: rc.estimate(matrix, "mt-mle"), lambda: sums(matrix), rounds=3)
+    speed, result, tallies = race(
+        lambda: rc.estimate(matrix, "mt-mle"), lambda: sums(matrix), rounds=3
+    )
     assert_same(result, *tallies)
+    assert speed >= {"bool": 2, "float64": 0.65}[dtype]
 
 
 IMPORT = """

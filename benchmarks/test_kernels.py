@@ -77,7 +77,7 @@ def test_against_numpy(race):
 
 
 def test_against_the_reference(race):
-    _, _, table = race(
+    speed, _, table = race(
         lambda: rc.sweep(HEADLINE, "mt-mle", OURS, rng=1),
         lambda: rc.reference.sweep(HEADLINE, "mt-mle", 200, rng=1),
         work=OURS / 200,
@@ -85,6 +85,7 @@ def test_against_the_reference(race):
     ours = rc.sweep(HEADLINE, "mt-mle", 200, rng=1)
     for column in "median_error", "bias", "coverage", "median_bound_width":
         assert ours[column] == pytest.approx(table[column], rel=1e-8)
+    assert speed >= 3000 * SHARE
 
 
 A = np.array([[float(coefficient(5, k, i)) for i in range(6)] for k in range(1, 6)])

@@ -40,13 +40,14 @@ def one_by_one(matrices, method):
 @pytest.mark.parametrize("batched", [False, True], ids=["calls", "batch"])
 def test_scikit_bio(race, batched):
     chao1 = pytest.importorskip("skbio.diversity.alpha").chao1
-    _, ours, theirs = race(
+    speed, ours, theirs = race(
         lambda: (
             rc.estimate(MATRICES, "mh-chao").total if batched else one_by_one(MATRICES, "mh-chao")
         ),
         lambda: [chao1(finders, bias_corrected=False) for finders in MATRICES.sum(axis=2)],
     )
     np.testing.assert_allclose(ours, theirs, rtol=1e-12)
+    assert speed >= (40 if batched else 4)
 
 
 @pytest.mark.parametrize("batched", [False, True], ids=["calls", "batch"])
@@ -64,7 +65,8 @@ def test_r(benchmark, package, count, batched):
     ours = benchmark(
         lambda: rc.estimate(MATRICES, method).total if batched else one_by_one(MATRICES, method)
     )
-    benchmark.extra_info["speed_over_baseline"] = (
+    speed = benchmark.extra_info["speed_over_baseline"] = (
         seconds / count / (benchmark.stats["min"] / len(MATRICES))
     )
     np.testing.assert_allclose(ours[:count], theirs, rtol=tolerance)
+    assert speed >= {"vegan": 150, "VGAM": 2000}[package] * (10 if batched else 1)

@@ -11,8 +11,8 @@ import pytest
 
 import recapture as rc
 import sweeping
-from recapture._checkpoint import Checkpoint
-from recapture._threads import worker_count
+from recapture._base.threads import worker_count
+from recapture._simulation.checkpoint import Checkpoint
 
 SCENARIO = rc.Scenario(100, [0.3] * 5)
 two_cores = pytest.mark.skipif(worker_count(-1) < 2, reason="needs two cores")
@@ -73,7 +73,7 @@ def test_the_share_of_time_spent_on_a_checkpoint(benchmark, race, tmp_path, monk
     for name in "__init__", "begin", "save":
         monkeypatch.setattr(Checkpoint, name, clocked(getattr(Checkpoint, name)))
     count = replicates_for(10)
-    _, saved, plain = race(
+    speed, saved, plain = race(
         lambda: sweep(count, checkpoint=tmp_path / "saved"),
         lambda: sweep(count),
         rounds=1,
@@ -83,6 +83,7 @@ def test_the_share_of_time_spent_on_a_checkpoint(benchmark, race, tmp_path, monk
     assert saved == plain
     assert len(spent) >= 5
     assert share < 0.02
+    assert speed >= 0.8
 
 
 def test_a_grid_against_one_long_scenario(race):

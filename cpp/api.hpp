@@ -12,54 +12,21 @@
 #include <vector>
 
 #include "bayes/api.hpp"
+#include "declarations.hpp"  // Written by declare.py.
+#include "fitter.hpp"
 
 namespace recapture {
 
 using Index = std::int64_t;
-
-// The numbering of these three is that of python/recapture/_methods.py and _result.py.
-enum class Estimator {
-  m0_mle,
-  mt_mle,
-  mh_jackknife,
-  mt_chao,
-  mh_chao,
-  mh_chao2,
-  mh_chao2_corrected,
-  mth_chao,
-  lincoln_petersen,
-  chapman,
-  dpm,
-  bayes,
-};
-enum class Bound { wald, log_normal, likelihood_ratio, posterior };
-// Of several groups' statuses, the later one is reported.
-enum Status {
-  ok,
-  below_found,
-  zero_variance,
-  needs_matrix,
-  flat_profile,
-  none_found_twice,
-  no_overlap,
-  needs_per_reviewer,
-  nothing_found,
-  too_few_reviewers,
-  too_many_reviewers,
-  failed,
-  status_count,
-};
-
-constexpr int selected_order = 0;  // And -1 is the interpolated order.
 
 struct Method {
   Estimator estimator;
   Bound bound;
   int option;  // The jackknife's order, or the variant of Chao's Mth.
   bool grouped;
-  double z;       // The normal quantile at the confidence level.
-  double radius;  // The square root of the chi-square(1) quantile at that level.
-  bayes::Settings bayes;
+  double z;                // The normal quantile at the confidence level.
+  double radius;           // The square root of the chi-square(1) quantile at that level.
+  MakeFitter make_fitter;  // Only if it fits one review at a time.
 };
 
 // What is wanted beyond the pooled frequencies and per-reviewer counts.
@@ -94,7 +61,6 @@ struct DefectType {
   bool direct;          // Draw the tallies without the trials.
   double false_alarms;  // The mean number that each reviewer raises.
 };
-enum class Difficulty { equal, beta, logit_normal };
 struct Scenario {
   std::array<std::uint64_t, 3> key;
   int reviewers;
@@ -136,14 +102,12 @@ struct EstimateOutput {
 };
 
 // A summary is a sparse table of integers, sorted by key, so that adding two of them is exact and
-// no result depends on how the work was split. docs/sweeps.md describes the format.
+// no result depends on how the work was split. docs/reference/stored-data.md describes the format.
 struct Bin {
   Index key, count, residual;
 };
 using Summary = std::vector<Bin>;
-enum Table { counters, errors, relative_errors, widths };
-enum Counter { covered = status_count, decided_rightly, target_met };
-constexpr int bin_bits = 18, residual_bits = 23, fraction_bits = 33, lowest_octave = -40;
+constexpr int residual_bits = 23, fraction_bits = 33, lowest_octave = -40;
 constexpr Index zero_code = Index{1} << (bin_bits + residual_bits - 1);
 constexpr Index infinite_bin = (Index{1} << bin_bits) - 1;
 
@@ -161,13 +125,13 @@ struct Kernels {
   const char* name;
   void (*tally)(const Source&, Range, Needs, const TallyOutput&);
   void (*estimate)(const Source&, Range, const Method&, const EstimateOutput&);
-  // `kept` is empty, or has an array for each method to take each review's relative error. The
-  // summaries then hold only their counters.
+  // `errors_out` is empty, or has an array for each method to take each review's relative error.
+  // The summaries then hold only their counters.
   void (*summarise)(const Source&, Range, std::span<const Method>, Scoring, std::span<Summary>,
-                    std::span<double* const> kept);
+                    std::span<double* const> errors_out);
   void (*score)(const Outcomes&, Scoring, Summary&);
   // Fills zeroed cells of shape (reviews, rows, reviewers).
-  void (*paint)(const Scenario&, Range, Index rows, bool* cells);
+  void (*draw_matrices)(const Scenario&, Range, Index rows, bool* cells);
   // Replaces each remainder by how far one review's log-likelihood is below its maximum there.
   void (*profile)(const CountArrays&, bool equal_reviewers, std::span<double> values);
   // Applies a special function in place, by name, so that tests can reach it.
@@ -182,9 +146,9 @@ bayes::MakeModel bayes_for(const Kernels&);
 // Long loops report their work here, in rough nanoseconds. It throws to abandon the call.
 void heartbeat(Index work);
 
-// Figures of one table of a summary, each followed by its Monte Carlo error: the quantiles at 5%,
+// Figures of one measure of a summary, each followed by its Monte Carlo error: the quantiles at 5%,
 // 25%, 50%, 75% and 95%, interquartile range, mean, root mean square and share of extreme outliers.
 using Statistics = std::array<double, 18>;
-Statistics describe(std::span<const Bin> summary, Table table, bool keep_infinite);
+Statistics describe(std::span<const Bin> summary, Measure measure, bool keep_infinite);
 
 }  // namespace recapture

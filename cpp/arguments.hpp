@@ -36,7 +36,7 @@ T* data(py::handle array) {
 
 inline py::array array_of(py::handle object) { return py::reinterpret_borrow<py::array>(object); }
 
-// The fields of the named tuples in python/recapture/_engine.py, by position.
+// One of the named tuples in python/recapture/_model/declarations.py.
 struct Fields {
   py::handle tuple;
   py::handle operator[](int i) const { return PyTuple_GET_ITEM(tuple.ptr(), i); }
@@ -46,27 +46,41 @@ struct Fields {
   }
 };
 
-inline Method read_method(py::handle spec) {
-  const Fields f{spec};
-  Method method{Estimator(f.get<int>(0)),
-                Bound(f.get<int>(1)),
-                f.get<int>(2),
-                f.get<bool>(3),
-                f.get<double>(4),
-                f.get<double>(5),
-                {}};
-  if (method.estimator == Estimator::bayes) {
-    // Even one review fills the widest vectors, with quadrature nodes.
-    method.bayes = {std::bit_cast<bayes::Prior>(f.get<std::array<double, 6>>(7)), f.get<double>(6),
-                    bayes_for(forced ? *forced : *supported_kernels().back())};
+inline bayes::Settings read_bayes(Fields spec) {
+  // Even one review fills the widest vectors, with quadrature nodes.
+  return {std::bit_cast<bayes::Prior>(spec.get<std::array<double, 6>>(SpecField::prior)),
+          spec.get<double>(SpecField::level),
+          bayes_for(forced ? *forced : *supported_kernels().back())};
+}
+
+// Each method that fits one review at a time reads its own settings here.
+inline MakeFitter read_fitter(Estimator estimator, Fields spec) {
+  switch (estimator) {
+    case Estimator::bayes:
+      return [settings = read_bayes(spec)](int reviewers) { return settings.model(reviewers); };
+    default:
+      return {};
   }
-  return method;
+}
+
+inline Method read_method(py::handle spec) {
+  using F = SpecField;
+  const Fields f{spec};
+  const auto estimator = Estimator(f.get<int>(F::estimator));
+  return {estimator,
+          Bound(f.get<int>(F::bound)),
+          f.get<int>(F::option),
+          f.get<bool>(F::grouped),
+          f.get<double>(F::z),
+          f.get<double>(F::radius),
+          read_fitter(estimator, f)};
 }
 
 inline CountArrays read_counts(Fields f) {
-  const py::array frequencies = array_of(f[0]);
-  return {int(frequencies.shape(2)), int(frequencies.shape(1)), data<Index>(f[0]),
-          data<Index>(f[1]),         data<Index>(f[2]),         data<double>(f[3])};
+  using F = CountArraysField;
+  const py::array frequencies = array_of(f[F::frequencies]);
+  return {int(frequencies.shape(2)),       int(frequencies.shape(1)), data<Index>(frequencies),
+          data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap])};
 }
 
 inline Matrices read_matrices(const py::array& cells) {
@@ -82,35 +96,40 @@ inline Matrices read_matrices(const py::array& cells) {
           cells.strides(rows + 1)};
 }
 
+inline DefectType read_type(Fields f) {
+  using F = DefectTypeField;
+  const py::array probabilities = array_of(f[F::probabilities]);
+  return {f.get<Index>(F::size), data<double>(probabilities), probabilities.ndim() == 2,
+          f.get<bool>(F::direct), f.get<double>(F::false_alarms)};
+}
+
 inline Scenario read_scenario(Fields f, std::vector<DefectType>& types) {
-  for (const py::handle item : f[2]) {
-    const Fields type{item};
-    types.push_back({type.get<Index>(0), data<double>(type[1]), array_of(type[1]).ndim() == 2,
-                     type.get<bool>(2), type.get<double>(3)});
-  }
-  return {f.get<std::array<std::uint64_t, 3>>(0),
-          f.get<int>(1),
+  using F = SimulationField;
+  for (const py::handle type : f[F::types]) types.push_back(read_type({type}));
+  return {f.get<std::array<std::uint64_t, 3>>(F::key),
+          f.get<int>(F::reviewers),
           types,
-          Difficulty(f.get<int>(3)),
-          f.get<std::array<double, 2>>(4),
-          f.get<bool>(5),
-          f.get<double>(6),
-          f.get<double>(7)};
+          Difficulty(f.get<int>(F::difficulty)),
+          f.get<std::array<double, 2>>(F::shape),
+          f.get<bool>(F::random_count),
+          f.get<double>(F::dependence),
+          f.get<double>(F::undetectable)};
 }
 
 inline Panels read_panels(Fields f) {
-  const py::array columns = array_of(f[0]);
-  return {data<std::uint64_t>(f[0]),
-          data<std::uint64_t>(f[1]),
-          data<Index>(f[2]),
-          data<std::uint64_t>(f[6]),
+  using F = PanelsField;
+  const py::array columns = array_of(f[F::columns]), groups = array_of(f[F::groups]);
+  return {data<std::uint64_t>(columns),
+          data<std::uint64_t>(f[F::subsets]),
+          data<Index>(f[F::members]),
+          data<std::uint64_t>(groups),
           columns.shape(1),
-          f.get<Index>(3),
-          f.get<Index>(5),
+          f.get<Index>(F::panels),
+          f.get<Index>(F::total),
           int(columns.shape(0)),
-          f.get<int>(4),
-          int(array_of(f[6]).shape(0)),
-          f.get<int>(7)};
+          f.get<int>(F::reviewers),
+          int(groups.shape(0)),
+          f.get<int>(F::cut)};
 }
 
 // A source, with the memory that it points into.
@@ -139,11 +158,11 @@ inline std::span<double> values_of(py::handle array) {
   return {data<double>(array), std::size_t(array_of(array).size())};
 }
 
-inline bayes::Review read_review(const CountArrays& counts, Index i) {
+inline Review read_review(const CountArrays& counts, Index i) {
   const int t = counts.reviewers;
-  bayes::Review review;
+  Review review;
   for (Index g = i * counts.groups; g < (i + 1) * counts.groups; ++g) {
-    bayes::Group& group = review.emplace_back(t);
+    Group& group = review.emplace_back(t);
     std::copy_n(counts.frequencies + g * t, t, group.frequencies.begin());
     if (counts.per_reviewer)
       std::copy_n(counts.per_reviewer + g * t, t, group.per_reviewer.begin());

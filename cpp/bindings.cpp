@@ -1,5 +1,5 @@
 // The module recapture._core. Python has checked the arguments and made the output arrays;
-// this file only unpacks them and releases the GIL. python/recapture/_core.pyi lists the calls.
+// this file only unpacks them and releases the GIL. _model/engine.py lists the calls.
 #include <chrono>
 #include <cstring>
 #include <string>
@@ -7,6 +7,8 @@
 #include "arguments.hpp"
 
 namespace recapture {
+
+static py::handle check_cancelled;  // Never released, since it may outlive the interpreter.
 
 // Every 50 ms, lets Python handle signals and cancel this thread's task.
 void heartbeat(Index work) {
@@ -21,7 +23,7 @@ void heartbeat(Index work) {
   since.time = Clock::now();
   const py::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  py::module_::import("recapture._threads").attr("check_cancelled")();
+  if (check_cancelled) check_cancelled();
 }
 
 namespace {
@@ -59,7 +61,7 @@ py::tuple estimate_one(py::handle review, py::handle spec) {
   std::uint8_t status;
   {
     std::optional<py::gil_scoped_release> unlocked;  // Not worth it for a microsecond.
-    if (!small || method.estimator == Estimator::bayes) unlocked.emplace();
+    if (!small || method.make_fitter) unlocked.emplace();
     kernels(1).estimate(open.source, {0, 1}, method,
                         {&found, &remaining, &standard_error, &lower, &upper, &status});
   }
@@ -87,13 +89,14 @@ py::list summarise(py::handle reviews, Index start, Index stop, const py::sequen
   const OpenSource open(reviews);
   std::vector<Method> methods;
   for (const py::object spec : specs) methods.push_back(read_method(spec));
-  std::vector<double*> kept;
-  for (const py::object array : errors) kept.push_back(data<double>(array));
+  std::vector<double*> errors_out;
+  for (const py::object array : errors) errors_out.push_back(data<double>(array));
   std::vector<Summary> summaries(methods.size());
   {
     const py::gil_scoped_release unlocked;
     kernels(stop - start)
-        .summarise(open.source, {start, stop}, methods, {effectiveness, relative}, summaries, kept);
+        .summarise(open.source, {start, stop}, methods, {effectiveness, relative}, summaries,
+                   errors_out);
   }
   py::list arrays;
   for (const Summary& summary : summaries) arrays.append(to_array(summary));
@@ -113,17 +116,17 @@ Array<Index> score(const Array<double>& columns, double effectiveness, bool rela
   return to_array(summary);
 }
 
-Statistics describe_table(const Array<Index>& summary, int table, bool keep_infinite) {
+Statistics describe_measure(const Array<Index>& summary, int measure, bool keep_infinite) {
   const std::span bins(reinterpret_cast<const Bin*>(summary.data()), summary.shape(0));
-  return describe(bins, Table(table), keep_infinite);
+  return describe(bins, Measure(measure), keep_infinite);
 }
 
-void paint(py::handle simulation, Index start, Index stop, py::handle cells) {
+void draw_matrices(py::handle simulation, Index start, Index stop, py::handle cells) {
   const OpenSource open(simulation);
   const Index rows = array_of(cells).shape(1);
   bool* out = data<bool>(cells);
   const py::gil_scoped_release unlocked;
-  kernels(stop - start).paint(std::get<Scenario>(open.source), {start, stop}, rows, out);
+  kernels(stop - start).draw_matrices(std::get<Scenario>(open.source), {start, stop}, rows, out);
 }
 
 void profile(py::handle counts, bool equal_reviewers, py::handle values) {
@@ -134,19 +137,19 @@ void profile(py::handle counts, bool equal_reviewers, py::handle values) {
 void ask(py::handle reviews, Index start, Index stop, py::handle spec, int question,
          py::handle answers) {
   const CountArrays counts = read_counts({reviews});
-  const auto model = read_method(spec).bayes.model(counts.reviewers);
+  const auto model = read_bayes({spec}).model(counts.reviewers);
   double* const rows = data<double>(answers);
   const py::gil_scoped_release unlocked;
   for (Index i = start; i < stop; ++i) {
     double* const row = rows + i * std::tuple_size_v<bayes::Answer>;
-    std::ranges::copy(model->answer(read_review(counts, i), bayes::Question(question), *row), row);
+    std::ranges::copy(model->answer(read_review(counts, i), Question(question), *row), row);
     heartbeat(200);
   }
 }
 
 py::tuple posterior(py::handle review, py::handle spec) {
   const CountArrays counts = read_counts({review});
-  const auto model = read_method(spec).bayes.model(counts.reviewers);
+  const auto model = read_bayes({spec}).model(counts.reviewers);
   bayes::Table table;
   {
     const py::gil_scoped_release unlocked;
@@ -187,13 +190,14 @@ PYBIND11_MODULE(_core, module) {
   module.def("estimate_one", estimate_one<>);
   module.def("estimate_small", estimate_small);
   module.def("summarise", summarise, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
-             py::arg(), py::arg("kept") = py::tuple());
+             py::arg(), py::arg("errors_out") = py::tuple());
   module.def("score", score);
-  module.def("describe", describe_table);
-  module.def("paint", paint);
+  module.def("describe", describe_measure);
+  module.def("draw_matrices", draw_matrices);
   module.def("ask", ask);
   module.def("posterior", posterior);
   module.def("profile", profile);
+  module.def("on_heartbeat", [](py::function check) { check_cancelled = check.release(); });
   module.def("special", special);
   module.def("instruction_sets", instruction_sets);
   module.def("force_instruction_set", force_instruction_set);

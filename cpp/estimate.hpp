@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <tuple>
 
 #include "estimators/chao.hpp"
 #include "estimators/detection_profile.hpp"
@@ -17,22 +16,24 @@ struct Estimates {
 };
 
 inline Needs operator|(Needs needs, const Method& method) {
-  return {needs.alone || method.estimator == Estimator::mt_chao,
-          needs.overlap || method.estimator == Estimator::mth_chao, needs.groups || method.grouped};
+  return {needs.alone || reads_alone(method.estimator),
+          needs.overlap || reads_overlap(method.estimator), needs.groups || method.grouped};
 }
 
-// One method, with the tables and working memory that it keeps from block to block.
-class Estimation {
+inline std::span<const Tallies> groups_of(const Block& block, const Method& method) {
+  return method.grouped ? std::span(block.groups) : std::span(&block.pooled, 1);
+}
+
+// A method with one review in each lane.
+class InLanes {
  public:
-  Estimation(const Method& chosen, int reviewers) : method(chosen) {
+  InLanes(const Method& chosen, int reviewers) : method(chosen) {
     if (method.estimator == Estimator::mh_jackknife) jackknife.emplace(reviewers, method.option);
     if (method.estimator == Estimator::dpm) profile.emplace(reviewers);
-    if (method.estimator == Estimator::bayes) model = method.bayes.model(reviewers);
   }
 
   // Sweeps do without the lower bound, which costs as much as the upper one.
   Estimates operator()(const Block& block, bool with_lower) {
-    if (model) return by_posterior(block);
     const Point point = combine(block);
     const Mask finite = is_finite(point.remaining);
     Estimates result{point.remaining, sqrt(point.variance), 0, 0, point.status};
@@ -47,29 +48,6 @@ class Estimation {
   }
 
  private:
-  std::span<const Tallies> groups_of(const Block& block) const {
-    return method.grouped ? std::span(block.groups) : std::span(&block.pooled, 1);
-  }
-
-  Estimates by_posterior(const Block& block) {
-    const Real status = select(block.pooled.found == 0, nothing_found, ok);
-    Estimates result{0, 0, 0, 0, block.pooled.reviewers < 2 ? Real(too_few_reviewers) : status};
-    for (int lane = 0; lane < block.count; ++lane) {
-      bayes::Review review;
-      for (const Tallies& counts : groups_of(block)) {
-        bayes::Group& group = review.emplace_back(counts.reviewers);
-        for (int j = 0; j < counts.reviewers; ++j) {
-          group.frequencies[j] = counts.f(j + 1)[lane];
-          group.per_reviewer[j] = counts.per_reviewer()[j][lane];
-        }
-      }
-      const bayes::Answer answer = model->answer(std::move(review), bayes::Question::remaining, 0);
-      std::tie(result.remaining[lane], result.standard_error[lane], result.lower[lane],
-               result.upper[lane]) = std::tuple_cat(answer);
-    }
-    return result;
-  }
-
   Point estimate(const Tallies& counts, int group) {
     switch (method.estimator) {
       case Estimator::m0_mle:
@@ -96,10 +74,9 @@ class Estimation {
         return chapman(counts);
       case Estimator::dpm:
         return (*profile)(counts);
-      case Estimator::bayes:
-        break;
+      default:
+        return Point::undefined(failed);
     }
-    return Point::undefined(failed);
   }
 
   // Adds up the groups that found anything.
@@ -107,7 +84,7 @@ class Estimation {
     constexpr double rounding = 1e-9;  // Anything smaller is a zero that did not quite cancel.
     if (block.pooled.reviewers < 2) return Point::undefined(too_few_reviewers);
     Point sum{0, 0};
-    const auto groups = groups_of(block);
+    const auto groups = groups_of(block, method);
     for (int g = 0; g < int(groups.size()); ++g) {
       const Point point = estimate(groups[g], g);
       const Mask empty = groups[g].found == 0;
@@ -152,7 +129,55 @@ class Estimation {
   std::vector<Likelihood> likelihoods;
   std::optional<Jackknife> jackknife;
   std::optional<DetectionProfile> profile;
-  std::unique_ptr<bayes::Model> model;
+};
+
+// A method that fits the lanes' reviews in turn.
+class OneAtATime {
+ public:
+  OneAtATime(const Method& chosen, int reviewers)
+      : method(chosen), fitter(method.make_fitter(reviewers)) {}
+
+  Estimates operator()(const Block& block, bool) {
+    const auto groups = groups_of(block, method);
+    review.resize(groups.size(), Group(block.pooled.reviewers));
+    Estimates result{0, 0, 0, 0, ok};
+    for (int lane = 0; lane < block.count; ++lane) {
+      for (std::size_t g = 0; g < groups.size(); ++g) {
+        for (int j = 0; j < groups[g].reviewers; ++j) {
+          review[g].frequencies[j] = groups[g].f(j + 1)[lane];
+          review[g].per_reviewer[j] = groups[g].per_reviewer()[j][lane];
+        }
+      }
+      const Fitted fitted = fitter->estimate(review);
+      result.remaining[lane] = fitted.remaining;
+      result.standard_error[lane] = fitted.standard_error;
+      result.lower[lane] = fitted.lower;
+      result.upper[lane] = fitted.upper;
+      result.status[lane] = fitted.status;
+    }
+    return result;
+  }
+
+ private:
+  Method method;
+  std::unique_ptr<Fitter> fitter;
+  Review review;
+};
+
+// Any method, with the tables and working memory that it keeps from block to block.
+class Estimation {
+ public:
+  Estimation(const Method& method, int reviewers)
+      : way(method.make_fitter ? Way(std::in_place_type<OneAtATime>, method, reviewers)
+                               : Way(std::in_place_type<InLanes>, method, reviewers)) {}
+
+  Estimates operator()(const Block& block, bool with_lower) {
+    return std::visit([&](auto& estimate) { return estimate(block, with_lower); }, way);
+  }
+
+ private:
+  using Way = std::variant<InLanes, OneAtATime>;
+  Way way;
 };
 
 }  // namespace recapture::KERNELS

@@ -80,21 +80,22 @@ void estimate(const Source& source, Range range, const Method& method, const Est
 }
 
 void summarise(const Source& source, Range range, std::span<const Method> methods, Scoring scoring,
-               std::span<Summary> out, std::span<double* const> kept) {
+               std::span<Summary> out, std::span<double* const> errors_out) {
   Needs needs;
   std::vector<Estimation> estimations;
   std::vector<Scorecard> cards;
   for (const Method& method : methods) {
     needs = needs | method;
     estimations.emplace_back(method, reviewers(source));
-    cards.emplace_back(scoring, kept.empty());
+    cards.emplace_back(scoring, errors_out.empty());
   }
   each_block(source, range, needs, [&](const Block& block, Index at, int count) {
     const Truth truth{block.pooled.found, block.missed, block.total};
     for (std::size_t m = 0; m < methods.size(); ++m) {
       const Estimates estimates = estimations[m](block, false);
       cards[m].add(estimates, truth, count);
-      if (!kept.empty()) store(truth.relative_error(estimates.remaining), kept[m] + at, count);
+      if (!errors_out.empty())
+        store(truth.relative_error(estimates.remaining), errors_out[m] + at, count);
     }
   });
   for (std::size_t m = 0; m < methods.size(); ++m) cards[m].write(out[m]);
@@ -142,7 +143,7 @@ void special(const char* function, std::span<double> values) {
 
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
-extern const Kernels kernels{NAME(KERNELS), tally, estimate, summarise,
-                             score,         paint, profile,  special};
+extern const Kernels kernels{NAME(KERNELS), tally,         estimate, summarise,
+                             score,         draw_matrices, profile,  special};
 
 }  // namespace recapture::KERNELS

@@ -88,11 +88,11 @@ class Sample {
 
 }  // namespace
 
-Statistics describe(std::span<const Bin> summary, Table table, bool keep_infinite) {
+Statistics describe(std::span<const Bin> summary, Measure measure, bool keep_infinite) {
   const auto from = [&](Index key) {
     return std::ranges::lower_bound(summary, key, {}, &Bin::key);
   };
-  const Index base = Index{table} << bin_bits;
+  const Index base = Index{int(measure)} << bin_bits;
   const Sample sample({from(base), from(base + infinite_bin + keep_infinite)});
   Statistics result;
   result.fill(not_a_number);

@@ -26,8 +26,8 @@ class Histogram {
     if (pending.size() * lanes >= (bins ? 1024 : 32768)) flush();
   }
 
-  void write(Table table, Summary& out) {
-    const Index base = Index{table} << bin_bits;
+  void write(Measure measure, Summary& out) {
+    const Index base = Index(measure) << bin_bits;
     if (!bins) return write_few(base, out);
     flush();
     for (Index bin = 1; bin <= infinite_bin; ++bin) {
@@ -133,9 +133,9 @@ class Scorecard {
     write_sum(covered, covering);
     write_sum(decided_rightly, right);
     write_sum(target_met, meeting);
-    error_bins.write(errors, out);
-    relative_bins.write(relative_errors, out);
-    width_bins.write(widths, out);
+    error_bins.write(Measure::errors, out);
+    relative_bins.write(Measure::relative_errors, out);
+    width_bins.write(Measure::widths, out);
   }
 
  private:

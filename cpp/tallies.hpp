@@ -10,7 +10,7 @@ namespace recapture::KERNELS {
 
 using Reals = std::vector<Real>;
 
-// One review in each lane. `Counts` in python/recapture/_counts.py defines the fields.
+// One review in each lane. `Counts` in python/recapture/_model/counts.py defines the fields.
 class Tallies {
  public:
   explicit Tallies(int t) : reviewers(t), storage(4 * t + padding + 1, Real(0)) {}

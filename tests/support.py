@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import recapture as rc
 from recapture import _core
-from recapture._methods import ESTIMATORS
+from recapture._model.declarations import ESTIMATORS
 
 both_paths = pytest.mark.parametrize("path", [rc, rc.reference], ids=["compiled", "reference"])
 

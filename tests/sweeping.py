@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import recapture as rc
-from recapture import _checkpoint, _tasks
+from recapture._simulation import checkpoint as _checkpoint, tasks as _tasks
 
 SCENARIOS = [
     rc.Scenario(30, [0.3, 0.2, 0.4], name="plain"),

@@ -6,8 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recapture as rc
 from support import (
@@ -137,8 +136,9 @@ def test_the_signatures_are_the_same(name):
 def test_the_reference_never_calls_the_extension():
     program = """
 import recapture as rc
+import recapture._core
 for name in dir(rc._core):
-    if not name.startswith("_"):
+    if not name.startswith("_") and name != "on_heartbeat":
         setattr(rc._core, name, None)
 scenario = rc.Scenario((20, 10), ([0.3] * 3, [0.6] * 3))
 batch = rc.reference.simulate(scenario, 2, rng=1)

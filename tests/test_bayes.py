@@ -7,11 +7,10 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recapture as rc
-from recapture._prior import _LIMITS
+from recapture._model.prior import _LIMITS
 from support import (
     assert_paths_agree,
     assert_same_estimate,

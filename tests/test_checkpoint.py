@@ -13,7 +13,7 @@ import pytest
 
 import recapture as rc
 import sweeping
-from recapture import _checkpoint
+from recapture._simulation import checkpoint as _checkpoint
 from sweeping import (  # noqa: F401
     METHODS,
     REPLICATES,
@@ -84,7 +84,7 @@ def test_more_replicates_extend_the_run_and_fewer_are_refused(expected, path):
 KILLED = """
 import os, signal, sqlite3, sys
 import sweeping
-from recapture import _checkpoint, _tasks
+from recapture._simulation import checkpoint as _checkpoint, tasks as _tasks
 
 _checkpoint.SECONDS_BETWEEN_SAVES, _tasks._MOST_COST_A_SECOND = 0, 50_000
 

@@ -14,8 +14,8 @@ MATRIX = [[1, 1, 0], [0, 1, 0], [1, 0, 1], [0, 0, 1], [1, 0, 0]]
 
 
 def spoil(monkeypatch, change):
-    right = estimation.ESTIMATORS["mh-chao"]
-    monkeypatch.setitem(estimation.ESTIMATORS, "mh-chao", lambda *given: change(right(*given)))
+    right = estimation.POINTS["mh-chao"]
+    monkeypatch.setitem(estimation.POINTS, "mh-chao", lambda *given: change(right(*given)))
 
 
 @pytest.mark.parametrize(

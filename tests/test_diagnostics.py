@@ -4,12 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
 import recapture as rc
-from recapture._assumptions import chi_square_tail, equal_defects, equal_reviewers
+from recapture._inference.assumptions import chi_square_tail, equal_defects, equal_reviewers
 from support import both_paths, from_histories, matrices
 
 

@@ -12,7 +12,7 @@ import pytest
 
 import recapture as rc
 from recapture import _core
-from recapture._engine import Engine
+from recapture._model.engine import Engine, Kernels
 
 SCENARIO = rc.Scenario((30, 10), ([0.3] * 4, [0.6] * 4))
 MATRIX = rc.simulate(SCENARIO, 1, rng=1).matrices()[0]
@@ -51,7 +51,6 @@ def test_heavy_libraries_are_not_loaded():
 
 def test_every_public_name_resolves():
     assert all(getattr(rc, name) is not None for name in dir(rc))
-    assert set(rc._HOMES) < set(rc.__all__)
     with pytest.raises(AttributeError, match="estimates"):
         _ = rc.estimates
 
@@ -60,6 +59,9 @@ def test_both_engines_have_every_call():
     calls = {name for name in vars(Engine) if not name.startswith("_")}
     assert len(calls) > 5
     assert calls <= set(dir(_core)) & set(dir(rc.reference.engine))
+    for_tests = {"special", "instruction_sets", "force_instruction_set", "NotZeroOrOne"}
+    declared = {name for name in dir(Kernels) if not name.startswith("_")}
+    assert {name for name in dir(_core) if not name.startswith("_")} == declared | for_tests
 
 
 def test_calls_print_nothing_and_leave_no_trace(capfd):

@@ -5,8 +5,7 @@ import itertools
 import mpmath as mp
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recapture as rc
 from recapture import _core

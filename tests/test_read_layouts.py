@@ -293,10 +293,7 @@ def test_reviewers_whose_names_look_like_something_else(names):
     assert finds(reading(wide(f"defect,{names}")).data) == (tuple(names.split(",")), ROWS)
 
 
-@pytest.mark.parametrize("collide", [False, True])
-def test_a_long_table_of_many_defects(monkeypatch, collide):
-    if collide:
-        monkeypatch.setattr("recapture.readers._names.hash", len, raising=False)
+def test_a_long_table_of_many_defects():
     rng = np.random.default_rng(1)
     matrix = rng.random((500, 3)) < 0.5
     pairs = rng.permutation(np.argwhere(matrix)).tolist()

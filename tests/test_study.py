@@ -220,7 +220,7 @@ def test_a_long_table_is_cut_short_only_when_a_file_has_it_all(capsys):
     ids=lambda value: value[:30],
 )
 def test_bad_options_are_refused_before_the_run(capsys, options, message, monkeypatch):
-    monkeypatch.setattr(rc._sweep, "run_pieces", lambda *_: pytest.fail("the run began"))
+    monkeypatch.setattr(rc._simulation.sweep, "run_pieces", lambda *_: pytest.fail("the run began"))
     Path("folder.csv").mkdir()
     Path("link.csv").symlink_to("study.toml")
     Path("loop.csv").symlink_to("loop.csv")

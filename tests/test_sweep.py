@@ -14,7 +14,7 @@ import pytest
 
 import recapture as rc
 import sweeping
-from recapture import _tasks
+from recapture._simulation import tasks as _tasks
 from recapture.cli import main
 from sweeping import METHODS, SCENARIOS, saved, short_tasks, sweep  # noqa: F401
 
@@ -207,7 +207,7 @@ def test_a_users_function_sees_our_replicates_in_batches():
 ENDLESS = """
 import signal, sys
 import recapture as rc
-from recapture import _tasks
+from recapture._simulation import tasks as _tasks
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 _tasks.Cutter.learn = lambda self, *_: setattr(self, "budget", 1e12)  # Tasks of many minutes.

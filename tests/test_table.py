@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import recapture as rc
-from recapture import _table
+from recapture._base import table as _table
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import recapture as rc
-from recapture import _vander_wiel_votta as paper
+from recapture._simulation import vander_wiel_votta as paper
 from recapture.cli import main
 
 TOLERANCES = {"Wald": 4, "likelihood ratio": 6, 3: 1.0, 4: 4.5}

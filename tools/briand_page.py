@@ -13,7 +13,7 @@ from typing import Any
 from briand_claims import BIAS, JACKKNIFE, M0, MT, PANELS, SUBSETS, conclusions, percent
 
 import recapture as rc
-from recapture._files import atomic_write
+from recapture._base.files import atomic_write
 from recapture.evaluation import BRIAND_METHODS
 
 STUDIES = {

@@ -8,24 +8,17 @@
 #include <memory>
 #include <vector>
 
+#include "../fitter.hpp"
+#include "declarations.hpp"
+
 namespace recapture::bayes {
 
-// The fields of `Prior` in python/recapture/_prior.py.
+// The fields of `Prior` in python/recapture/_model/prior.py.
 struct Prior {
   double detection, detection_sd, reviewer_sd, difficulty_sd, difficulty_sd_spread, misfit;
 };
 
-// One group's tallies. `per_reviewer` is all zeros where it is not known.
-struct Group {
-  explicit Group(int reviewers) : frequencies(reviewers), per_reviewer(reviewers) {}
-  auto operator<=>(const Group&) const = default;
-
-  std::vector<double> frequencies, per_reviewer;
-};
-using Review = std::vector<Group>;
-
-// `Question` in python/recapture/_engine.py lists the argument and the answer of each.
-enum class Question { remaining, gain, chance, reviewers, prior_weight };
+// `Question` in python/recapture/_model/declarations.py lists the argument and answer of each.
 using Answer = std::array<double, 4>;
 
 // `chances[i]` is the probability of at most `counts[i]` defects.
@@ -33,10 +26,8 @@ struct Table {
   std::vector<double> counts{-1}, chances{0};
 };
 
-// Serves reviews by one number of reviewers, in one thread.
-class Model {
+class Model : public Fitter {
  public:
-  virtual ~Model() = default;
   // All NaN with one reviewer, or with nothing found.
   virtual Answer answer(Review, Question, double argument) = 0;
   // The review must have an answer.

@@ -6,7 +6,7 @@
 namespace recapture::KERNELS {
 namespace {
 
-using bayes::Answer, bayes::Question, bayes::Review;
+using bayes::Answer;
 
 // The posterior of one group's parameters.
 struct Fit {
@@ -50,10 +50,10 @@ Doubles tempered(Doubles frequencies) {
 
 // Leaves only what the answer depends on, in an order that does not depend on the caller's.
 void tidy(Review& review) {
-  std::erase_if(review, [](const bayes::Group& group) {
+  std::erase_if(review, [](const Group& group) {
     return group.frequencies.size() < 2 || sum(group.frequencies) == 0;
   });
-  for (bayes::Group& group : review) std::ranges::sort(group.per_reviewer);
+  for (Group& group : review) std::ranges::sort(group.per_reviewer);
   std::sort(review.begin(), review.end());
 }
 
@@ -66,12 +66,20 @@ class Model final : public bayes::Model {
         fit_panel(reviewers, prior.reviewer_sd),
         integrate(prior, reviewers) {}
 
+  Fitted estimate(const Review& review) override {
+    const auto [median, error, lower, upper] = answer(review, Question::remaining, 0);
+    return {median, error, lower, upper,
+            t < 2         ? too_few_reviewers
+            : median >= 0 ? ok
+                          : nothing_found};
+  }
+
   Answer answer(Review review, Question question, double argument) override {
     key.assign(2 + 2 * t * review.size(), 0);
     tidy(review);
     if (review.empty()) return {not_a_number, not_a_number, not_a_number, not_a_number};
     auto next = std::ranges::copy(std::array{double(question), argument}, key.begin()).out;
-    for (const bayes::Group& group : review) {
+    for (const Group& group : review) {
       next = std::ranges::copy(group.frequencies, next).out;
       next = std::ranges::copy(group.per_reviewer, next).out;
     }
@@ -87,7 +95,7 @@ class Model final : public bayes::Model {
   Fits fit(const Review& review) {
     Fits fits;
     for (std::size_t g = 0; g < review.size(); ++g) {
-      const bayes::Group& group = review[g];
+      const Group& group = review[g];
       if (g > 0 && group == review[g - 1]) {
         ++fits.back().copies;
         continue;

@@ -43,7 +43,7 @@ class PanelFitter {
     for (Doubles* values : {&skills, &odds, &ratios, &inverses, &shares}) values->resize(t);
   }
 
-  Panel operator()(const bayes::Group& group) {
+  Panel operator()(const Group& group) {
     if (sum(group.per_reviewer) == 0) {
       skills.assign(t, 0);
       return expand(Doubles(t, 0));

@@ -12,11 +12,11 @@ class PanelSource {
   PanelSource(const Panels& source, Needs needs)
       : p(source),
         t(p.reviewers),
-        kept(p.words * t <= 256),
+        short_document(p.words * t <= 256),
         tallier(t, needs),
         members(t),
         lineups(lanes * t),
-        columns(kept ? p.words * t : t, Word(0)),
+        columns(short_document ? p.words * t : t, Word(0)),
         masked(t, Word(0)) {}
 
   int groups() const { return p.group_count * (p.cut ? 2 : 1); }
@@ -41,7 +41,7 @@ class PanelSource {
   template <class Use>
   void each_word(Use use) {
     for (Index w = 0; w < p.words; ++w) {
-      Word* const finds = &columns[kept ? w * t : 0];
+      Word* const finds = &columns[short_document ? w * t : 0];
       for (int lane = 0; lane < lanes && !gathered; ++lane) {
         const std::uint64_t present = p.subsets[subsets[lane] * p.words + w];
         const Index* const lineup = &lineups[lane * t];
@@ -50,7 +50,7 @@ class PanelSource {
       use(finds, w);
       heartbeat(t * lanes);
     }
-    gathered = kept;
+    gathered = short_document;
   }
 
   void tally_groups(Block& block) {
@@ -105,7 +105,8 @@ class PanelSource {
 
   Panels p;
   int t;
-  bool kept, gathered = false;  // A short document's finds are gathered once for all passes.
+  bool short_document,
+      gathered = false;  // A short document's finds are gathered once for all passes.
   Index panel = -1, subset = 0;
   Tallier tallier;
   std::vector<Index> members, lineups;  // The next panel, and each lane's.

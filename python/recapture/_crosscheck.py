@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recapture._checks import whole_number
-from recapture._estimate import estimate
-from recapture._methods import ESTIMATORS, Method, MethodLike, resolve_all
-from recapture._review import Review
-from recapture._scenario import Scenario
-from recapture._simulate import Seed, settle_seed, simulate
-from recapture._sources import Data
-from recapture._sweep import sweep
-from recapture._text import printable
+from recapture._base.checks import whole_number
+from recapture._base.text import printable
+from recapture._inference.estimate import estimate
+from recapture._model.declarations import ESTIMATORS
+from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.review import Review
+from recapture._model.scenario import Scenario
+from recapture._model.tallying import Data
+from recapture._simulation.replicates import Seed, settle_seed, simulate
+from recapture._simulation.sweep import sweep
 
 TOLERANCE = 1e-8
 _FIELDS = "found", "remaining", "standard_error", "lower", "upper", "status"
@@ -103,7 +104,7 @@ def _every_method(data: Data | Scenario) -> tuple[Method, ...]:
 
 
 def _estimates(ours: Data, theirs: Data, methods: Iterable[Method]) -> Iterator[Comparison]:
-    from recapture import reference
+    from recapture import reference  # It loads SciPy.
 
     for method in methods:
         results = estimate(ours, method), reference.estimate(theirs, method)

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from recapture._text import printable
+from recapture._base.text import printable
 from recapture._version import __version__
 
 SUBCOMMANDS = ["estimate", "evaluate", "sweep", "reproduce", "crosscheck"]

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 
-from recapture.readers import Options, Reading, read_all
+from recapture.readers import Reading, ReadOptions, read_all
 from recapture.readers._reading import CHOICES, LISTS
 
-_FLAGS = {option.name: "--" + option.name.replace("_", "-") for option in fields(Options)}
+_FLAGS = {option.name: "--" + option.name.replace("_", "-") for option in fields(ReadOptions)}
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the file")
-    for option in fields(Options):
+    for option in fields(ReadOptions):
         flag, meaning = _FLAGS[option.name], option.metadata["help"]
         if option.name in LISTS:
             group.add_argument(flag, type=_names, action="extend", metavar="A,B", help=meaning)

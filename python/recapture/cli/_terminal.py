@@ -1,4 +1,4 @@
-"""Writing to the terminal. Pass users' text through `recapture._text.printable` first."""
+"""Writing to the terminal. Pass users' text through `recapture._base.text.printable` first."""
 
 from __future__ import annotations
 

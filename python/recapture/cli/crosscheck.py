@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from recapture._text import printable
+from recapture._base.text import printable
 from recapture.cli._input import add_reading_options, read_file
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _checks(arguments: argparse.Namespace) -> Iterator[tuple[str, CrossCheck]]:
     from recapture._crosscheck import crosscheck
-    from recapture._study import Study
+    from recapture._simulation.study import Study
 
     if not arguments.file.lower().endswith(".toml"):
         for reading in read_file(arguments.file, arguments):

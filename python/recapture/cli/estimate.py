@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from typing import TYPE_CHECKING, Any
 
-from recapture._display import Section, as_text, report_sections
-from recapture._report import Report, report
-from recapture._text import printable
+from recapture._base.sections import Section, as_text
+from recapture._base.strict_json import json_text
+from recapture._base.text import printable
+from recapture._reporting.report import Report, report
+from recapture._reporting.wording import report_sections
 from recapture._version import __version__
 from recapture.cli._input import add_reading_options, options_as_flags, read_file
 from recapture.cli._terminal import console
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.plot is not None:
         _plot(reports, arguments.plot_kind or "overview", arguments.plot)
     if arguments.json:
-        print(json.dumps(_document(reports), allow_nan=False, indent=2))
+        print(json_text(_document(reports), indent=2))
     else:
         _show(reports)
     verdicts = {each.decision.verdict for each in reports}
@@ -98,7 +99,7 @@ def _table(section: Section) -> Table:
     table = Table(box=None, show_header=bool(section.columns), header_style="dim", pad_edge=False)
     for j, heading in enumerate(section.columns or ("", "")):
         table.add_column(
-            heading, justify="right" if section.is_numeric(j) else "left", overflow="fold"
+            heading, justify="right" if j in section.numeric else "left", overflow="fold"
         )
     for row in section.rows:
         is_verdict = row[0] == "Verdict" and not section.columns

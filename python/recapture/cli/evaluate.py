@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from recapture._outputs import check_distinct
-from recapture._table import plain
-from recapture.cli._evaluation_report import as_document, as_lines
+from recapture._base.files import check_distinct
+from recapture._base.strict_json import json_text
+from recapture.cli._evaluation_text import as_document, as_lines
 from recapture.cli._input import add_reading_options, read_file
+from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
-from recapture.cli._results import check_results
 from recapture.evaluation import (
     BRIAND_METHODS,
+    DocumentTable,
     Evaluation,
     ExtremeFilter,
     Filter,
     PercentageFilter,
-    Report,
     evaluate,
 )
 from recapture.evaluation._costs import Costs
@@ -103,7 +102,7 @@ def run(arguments: argparse.Namespace) -> None:
     with progress_bar() as progress:
         options |= {"defects": [None, *(arguments.defects or ())], "progress": progress}
         table = evaluate(reviews, methods, arguments.panel_sizes, **options)
-    reports: dict[str, Report] = {"evaluation": table}
+    reports: dict[str, DocumentTable] = {"evaluation": table}
     if arguments.calibrate:
         reports["calibration"] = table.calibrate()
     if any(price is not None for price in prices.values()):
@@ -111,7 +110,7 @@ def run(arguments: argparse.Namespace) -> None:
     selection = table.select(**costs)
     notes = [*assumptions, *dict.fromkeys(n for report in reports.values() for n in report.notes)]
     if arguments.json:
-        text = json.dumps(plain(as_document(reports, selection, notes)), allow_nan=False, indent=2)
+        text = json_text(as_document(reports, selection, notes), indent=2)
     else:
         text = "\n".join(as_lines(reports, selection, notes, arguments.by_document))
     try:

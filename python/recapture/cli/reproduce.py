@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
+from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import recapture
-from recapture import _vander_wiel_votta as paper
-from recapture._checks import MAX_REPLICATES, whole_number
-from recapture._outputs import check_writable
-from recapture._table import Table
-from recapture._text import align
+from recapture._base.checks import MAX_REPLICATES, whole_number
+from recapture._base.files import check_writable
+from recapture._base.table import Table
+from recapture._base.text import align
+from recapture._simulation import vander_wiel_votta as paper
 from recapture.cli._progress import progress_bar
 
 _REPLICATES = {"compiled": 100_000, "reference": 1000}
@@ -35,7 +35,7 @@ def register(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     name = "reference" if arguments.reference else "compiled"
-    path: Any = recapture.reference if arguments.reference else recapture
+    path = import_module("recapture.reference" if arguments.reference else "recapture")
     asked = _REPLICATES[name] if arguments.replicates is None else arguments.replicates
     replicates = whole_number("--replicates", asked, 1, MAX_REPLICATES)
     seed = whole_number("--seed", arguments.seed, 0, 2**63 - 1)
@@ -44,16 +44,17 @@ def run(arguments: argparse.Namespace) -> None:
         options = {"rng": seed, "workers": arguments.workers, "progress": progress}
         results = paper.run(path.sweep, replicates, **options)
     if files:
-        from recapture.plots._vander_wiel_votta import figures
+        from recapture.plots import save
+        from recapture.plots._paper_figures import figures
 
         for figure, file in zip(figures(results, path.simulate), files, strict=True):
-            recapture.plots.save(figure, file)
+            save(figure, file)
     print("\n".join(_report(results, name)))
 
 
 def _figure_files(folder: Path) -> list[Path]:
     from recapture.plots._figure import new_figure
-    from recapture.plots._vander_wiel_votta import COUNT
+    from recapture.plots._paper_figures import COUNT
 
     new_figure()  # Fails without matplotlib.
     folder.mkdir(parents=True, exist_ok=True)

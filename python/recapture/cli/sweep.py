@@ -10,15 +10,15 @@ from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from recapture._checks import whole_number
-from recapture._outputs import check_distinct, check_writable
-from recapture._study import Study
-from recapture._summary import EstimatorError
-from recapture._table import Table
-from recapture._text import align, printable
-from recapture._threads import worker_count
+from recapture._base.checks import whole_number
+from recapture._base.files import check_distinct, check_writable
+from recapture._base.table import Table
+from recapture._base.text import align, printable
+from recapture._base.threads import worker_count
+from recapture._simulation.study import Study
+from recapture._simulation.summary import EstimatorError
+from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
-from recapture.cli._results import check_results
 from recapture.cli._terminal import table_cell
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from recapture.evaluation._errors import TIE, Errors, ratio
-from recapture.evaluation._report import Report, Row, Samples
+from recapture.evaluation._rows import DocumentTable, Row, Samples
 
 _SHOWN = (
     "factor",
@@ -18,7 +18,7 @@ _SHOWN = (
 )
 
 
-def calibrate(table: Report, samples: Samples, tolerance: float) -> Report:
+def calibrate(table: DocumentTable, samples: Samples, tolerance: float) -> DocumentTable:
     overall: list[Row] = []
     apart: list[Row] = []
     for setting, documents in samples.items():
@@ -29,7 +29,7 @@ def calibrate(table: Report, samples: Samples, tolerance: float) -> Report:
     if any(row["documents"] == 0 for row in overall):
         notes.append("Cross-validation needs estimates from two documents; rows without are nan.")
     study = table.study | {"tolerance": tolerance}
-    return Report(overall, apart, _SHOWN, notes, table.seed, study)
+    return DocumentTable(overall, apart, _SHOWN, notes, table.seed, study)
 
 
 def _factor(errors: Errors) -> float:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recapture._checks import number
-from recapture._engine import Floats
+from recapture._base.arrays import Floats
+from recapture._base.checks import number
 from recapture.evaluation._errors import TIE, Errors
-from recapture.evaluation._report import Report, Row, Samples, Setting
+from recapture.evaluation._rows import DocumentTable, Row, Samples, Setting
 
 _SHOWN = "cost", "cost_over", "cost_under", "cost_failure", "rank"
 
@@ -34,7 +34,9 @@ class Costs:
         return np.asarray(np.where(errors > 0, self.over, self.under) * np.abs(errors))
 
 
-def compare_costs(table: Report, samples: Samples, costs: Costs, failure: float) -> Report:
+def compare_costs(
+    table: DocumentTable, samples: Samples, costs: Costs, failure: float
+) -> DocumentTable:
     def figures(row: Row, parts: Iterable[Errors]) -> Row:
         errors, count = Errors.pool(list(parts)), row["inspections"]
         spent = costs(errors.values) * errors.counts / count
@@ -53,7 +55,7 @@ def compare_costs(table: Report, samples: Samples, costs: Costs, failure: float)
     apart = [figures(row, [sample(row)[row["document"]]]) for row in table.by_document]
     prices = {"over": costs.over, "under": costs.under, "failure": failure}
     study = table.study | {"costs": prices}
-    return Report(_ranked(overall), _ranked(apart), _SHOWN, table.notes, table.seed, study)
+    return DocumentTable(_ranked(overall), _ranked(apart), _SHOWN, table.notes, table.seed, study)
 
 
 def _ranked(rows: list[Row]) -> list[Row]:

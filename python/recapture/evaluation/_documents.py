@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recapture._checks import MAX_DEFECTS, check_memory, suggestion, whole_number
-from recapture._counts import Counts
-from recapture._engine import Panels
-from recapture._review import Review
-from recapture._sources import as_cells
+from recapture._base.checks import MAX_DEFECTS, check_memory, suggestion, whole_number
+from recapture._model.counts import Counts
+from recapture._model.declarations import Panels
+from recapture._model.review import Review
+from recapture._model.tallying import as_cells
 
 Reviews: TypeAlias = "Review | ArrayLike | Iterable[Review | ArrayLike] | Mapping[Any, Any]"
 Totals: TypeAlias = "int | Iterable[int | None] | Mapping[Any, int] | None"

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from recapture._engine import Floats, Integers
-from recapture._summary import RESOLUTION
+from recapture._base.arrays import Floats, Integers
+from recapture._simulation.summary import RESOLUTION
 
 LEVELS = {"p05": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 SPREAD = tuple(f"{name}_relative_error" for name in (*LEVELS, "iqr"))

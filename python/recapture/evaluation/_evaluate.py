@@ -6,26 +6,26 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
-from recapture._checks import (
+from recapture._base.checks import (
     MAX_DEFECTS,
     MAX_REPLICATES,
     MAX_REVIEWERS,
     check_options,
-    check_progress,
     number,
     one_or_many,
     whole_number,
 )
-from recapture._engine import COMPILED
-from recapture._methods import Method, MethodLike, resolve_all
-from recapture._simulate import Seed, settle_seed
-from recapture._summary import RESOLUTION
-from recapture._threads import worker_count
+from recapture._base.progress import Meter
+from recapture._base.threads import worker_count
+from recapture._model.engine import COMPILED
+from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._simulation.replicates import Seed, settle_seed
+from recapture._simulation.summary import RESOLUTION
 from recapture.evaluation._documents import Document, Reviews, Totals, as_documents
+from recapture.evaluation._evaluation import Evaluation
 from recapture.evaluation._filters import Filter
-from recapture.evaluation._plan import Plan
-from recapture.evaluation._report import Row, Setting
-from recapture.evaluation._result import Evaluation
+from recapture.evaluation._rows import Row, Setting
+from recapture.evaluation._schedule import Schedule
 from recapture.evaluation._scores import Entry, Score, Scorer
 
 BRIAND_METHODS = ("m0-mle", "mt-mle", "mt-chao", "mh-jackknife", "mh-chao", "mth-chao")
@@ -88,8 +88,8 @@ def evaluate_with(
     resolved = resolve_all(methods)
     entries = _entries(resolved, options.get("filters", ()))
     documents = _documents(reviews, options.get("totals"), resolved)
-    plan = _plan(documents, reviewers, options)
-    estimates = plan.inspections * len(entries)
+    schedule = _schedule(documents, reviewers, options)
+    estimates = schedule.inspections * len(entries)
     scorer = Scorer(
         engine,
         entries,
@@ -97,9 +97,9 @@ def evaluate_with(
         settle_seed(options.get("rng")),
         worker_count(options.get("workers", 1)),
         exact=estimates <= MOST_EXACT,
-        report=_reporter(options.get("progress"), plan.inspections),
+        report=Meter(options.get("progress"), schedule.inspections).advance,
     )
-    notes = plan.notes()
+    notes = schedule.notes()
     if not scorer.exact:
         notes.append(
             f"With {estimates:,} estimates, relative errors were rounded to 1 part in "
@@ -109,21 +109,21 @@ def evaluate_with(
         "documents": {d.name: {"reviewers": d.pool, "total": d.total} for d in documents},
         "models": {entry.method.name: _model(entry.method) for entry in entries},
         "effectiveness": scorer.effectiveness,
-        "subsets": plan.subsets,
-        "max_inspections": plan.most,
+        "subsets": schedule.subsets,
+        "max_inspections": schedule.most,
         "resolution": 0.0 if scorer.exact else RESOLUTION,
     }
-    return Evaluation(*_run(plan, scorer), notes, scorer.seed, study)
+    return Evaluation(*_run(schedule, scorer), notes, scorer.seed, study)
 
 
-def _run(plan: Plan, scorer: Scorer) -> tuple[list[Row], list[Row], dict[Setting, Any]]:
+def _run(schedule: Schedule, scorer: Scorer) -> tuple[list[Row], list[Row], dict[Setting, Any]]:
     """Rows come by method, then panel size, defect count and document."""
     results: dict[Setting, tuple[Row, list[Row], Any]] = {}
-    for (reviewers, defects), trials in plan.trials.items():
+    for (reviewers, defects), trials in schedule.trials.items():
         scores = [scorer.score(trial) for trial in trials]
         sampled = any(trial.sampled for trial in trials)
         names = [trial.document.name for trial in trials]
-        left_out = "; ".join(plan.left_out(reviewers, defects))
+        left_out = "; ".join(schedule.left_out(reviewers, defects))
         for entry, *parts in zip(scorer.entries, *scores, strict=True):
             setting = Setting(entry.method.name, reviewers, defects)
             head = setting._asdict()
@@ -145,14 +145,14 @@ def _run(plan: Plan, scorer: Scorer) -> tuple[list[Row], list[Row], dict[Setting
 
 def _entries(methods: Sequence[Method], filters: Filter | Iterable[Filter]) -> list[Entry]:
     entries = [Entry(method, None) for method in methods]
-    plain = [m for m in methods if isinstance(m.estimator, str) and not m.grouped]
+    pooled = [m for m in methods if isinstance(m.estimator, str) and not m.grouped]
     for chosen in one_or_many(filters):
         if not isinstance(chosen, Filter):
             raise TypeError(f"filters holds {chosen!r}; give PercentageFilter or ExtremeFilter")
-        if not plain:
+        if not pooled:
             raise ValueError("filters apply to built-in methods that are not grouped; give one")
         entries += [
-            Entry(replace(m, grouped=True, name=f"{m.name}, {chosen}"), chosen) for m in plain
+            Entry(replace(m, grouped=True, name=f"{m.name}, {chosen}"), chosen) for m in pooled
         ]
     taken: set[str] = set()
     for place, (method, chosen) in enumerate(entries):  # Two lambdas have one name.
@@ -177,7 +177,7 @@ def _documents(reviews: Reviews, totals: Totals, methods: Sequence[Method]) -> l
     return documents
 
 
-def _plan(documents: list[Document], reviewers: Any, options: EvaluationOptions) -> Plan:
+def _schedule(documents: list[Document], reviewers: Any, options: EvaluationOptions) -> Schedule:
     if reviewers is None:
         reviewers = range(2, max(2, min(6, max(document.pool for document in documents))) + 1)
     panel_sizes = {whole_number("reviewers", k, 1, MAX_REVIEWERS) for k in one_or_many(reviewers)}
@@ -194,7 +194,7 @@ def _plan(documents: list[Document], reviewers: Any, options: EvaluationOptions)
     if subsets > most and any(defect_counts):
         raise ValueError(f"subsets is {subsets:,}; give at most max_inspections, {most:,}")
     by_size = sorted(defect_counts, key=lambda count: count or 0)
-    return Plan(documents, sorted(panel_sizes), by_size, subsets, most)
+    return Schedule(documents, sorted(panel_sizes), by_size, subsets, most)
 
 
 def _model(method: Method) -> str | None:
@@ -202,16 +202,3 @@ def _model(method: Method) -> str | None:
     if callable(method.estimator) or method.grouped:
         return None
     return _MODELS.get(method.estimator.split("-")[0])
-
-
-def _reporter(progress: Callable[[float], object] | None, work: int) -> Callable[[int], None]:
-    check_progress(progress)
-    done = 0
-
-    def report(inspections: int) -> None:
-        nonlocal done
-        done += inspections
-        if progress:
-            progress(done / work)
-
-    return report

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recapture._checks import number
-from recapture._review import Review
-from recapture._sources import as_cells
+from recapture._base.checks import number
+from recapture._model.review import Review
+from recapture._model.tallying import as_cells
 
 
 class Filter(ABC):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from recapture._engine import Floats
+from recapture._base.arrays import Floats
 
 TESTS = ("auto", "t", "wilcoxon")
 # With fewer, no outcome of a two-tailed Wilcoxon test is significant at 0.1.

@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recapture._engine import Integers, Panels
-from recapture._methods import Method
-from recapture._summary import COLUMNS, figures, merge, summarise
-from recapture._threads import split
+from recapture._base.arrays import Integers
+from recapture._base.threads import split
+from recapture._model.declarations import Panels
+from recapture._model.methods import Method
+from recapture._simulation.summary import COLUMNS, figures, merge, summarise
 from recapture.evaluation._errors import Errors
 from recapture.evaluation._filters import Filter
-from recapture.evaluation._plan import Trial
-from recapture.evaluation._report import Row
+from recapture.evaluation._rows import Row
+from recapture.evaluation._schedule import Trial
 
+_COST_AT_ONCE = 10**8
 _AT_ONCE = 2**18  # Inspections whose errors are held before they are tallied.
 # Monte Carlo errors are left out: panels that share reviewers are not independent.
 _RATES = ("failure_rate", "coverage", "decision_accuracy", "always_pass_accuracy")
@@ -67,7 +69,8 @@ class Scorer:
         """One score for each entry, on the same inspections."""
         scores: list[Score] = []
         # A slow method takes short steps, so that progress shows.
-        step = _AT_ONCE // 64 if any(entry.method.prior for entry in self.entries) else _AT_ONCE
+        cost = sum(entry.method._traits.cost for entry in self.entries)
+        step = max(1, min(_AT_ONCE, _COST_AT_ONCE // cost))
         for source in trial.sources(self.seed):
             everything = range(source.panels * trial.subsets)
             for start in everything[::step]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from recapture._table import Table
-from recapture._text import plural, printable
-from recapture.evaluation._contest import Contest, Rules, loser
+from recapture._base.table import Table
+from recapture._base.text import plural, printable
+from recapture.evaluation._comparison import MethodComparison, Rules, loser
 from recapture.evaluation._paired import FEWEST_DOCUMENTS
-from recapture.evaluation._report import Report, Samples, tabulate
+from recapture.evaluation._rows import DocumentTable, Samples, tabulate
 
 _SHOWN = "reviewers", "question", "first", "second", "test", "p_value", "alpha", "better"
 
@@ -33,7 +33,7 @@ class Selection:
         return self.recommendation
 
 
-def select(table: Report, samples: Samples, rules: Rules) -> Selection:
+def select(table: DocumentTable, samples: Samples, rules: Rules) -> Selection:
     rows = [row for row in table if row["defects"] is None]
     if not rows:
         raise ValueError("selection is made on whole reviews; add None to defects, or leave it out")
@@ -41,65 +41,68 @@ def select(table: Report, samples: Samples, rules: Rules) -> Selection:
     for row in reversed(rows):
         if rules.usable(row["median_relative_error"]):
             smallest[row["method"]] = row["reviewers"]
-    contests = {
-        k: Contest([r for r in rows if r["reviewers"] == k], samples, table.study["models"], rules)
+    by_size = {
+        k: MethodComparison(
+            [r for r in rows if r["reviewers"] == k], samples, table.study["models"], rules
+        )
         for k in dict.fromkeys(row["reviewers"] for row in rows)
     }
-    tests = [test for contest in contests.values() for test in contest.tests]
-    paragraphs = [_threshold(smallest, rules), *map(_verdict, contests.values())]
+    tests = [test for rivals in by_size.values() for test in rivals.tests]
+    paragraphs = [_threshold(smallest, rules), *map(_verdict, by_size.values())]
     return Selection(
         smallest,
         tabulate(tests, _SHOWN, seed=table.seed, study=table.study),
-        {k: contest.winner for k, contest in contests.items()},
+        {k: rivals.winner for k, rivals in by_size.items()},
         "\n".join(map(printable, paragraphs)),
     )
 
 
-def _verdict(contest: Contest) -> str:
-    sentences = [f"With {plural(contest.reviewers, 'reviewer')}, {_advice(contest)}"]
-    close = {m: sum(map(contest.rules.usable, biases)) for m, biases in contest.biases.items()}
-    if contest.winner and close[contest.winner] < min(contest.documents / 2, max(close.values())):
+def _verdict(rivals: MethodComparison) -> str:
+    sentences = [f"With {plural(rivals.reviewers, 'reviewer')}, {_advice(rivals)}"]
+    close = {m: sum(map(rivals.rules.usable, biases)) for m, biases in rivals.biases.items()}
+    if rivals.winner and close[rivals.winner] < min(rivals.documents / 2, max(close.values())):
         steadiest = max(close, key=close.__getitem__)
         sentences.append(
-            f"The documents disagree, and {steadiest} is within {contest.rules.limit} on "
+            f"The documents disagree, and {steadiest} is within {rivals.rules.limit} on "
             f"{close[steadiest]} of them, so look at each one."
         )
-    if contest.documents < FEWEST_DOCUMENTS:
+    if rivals.documents < FEWEST_DOCUMENTS:
         sentences.append(
-            f"There are too few documents to test the differences: {contest.documents}, "
+            f"There are too few documents to test the differences: {rivals.documents}, "
             f"where {FEWEST_DOCUMENTS} are needed."
         )
-    elif contest.tests:
-        sentences += _findings(contest)
+    elif rivals.tests:
+        sentences += _findings(rivals)
     return " ".join(sentences)
 
 
-def _advice(contest: Contest) -> str:
-    if contest.winner:
-        row = contest.rows[contest.winner]
-        close = sum(map(contest.rules.usable, contest.biases[contest.winner]))
+def _advice(rivals: MethodComparison) -> str:
+    if rivals.winner:
+        row = rivals.rows[rivals.winner]
+        close = sum(map(rivals.rules.usable, rivals.biases[rivals.winner]))
+        documents = plural(rivals.documents, "document")
         return (
-            f"use {contest.winner}. Its bias is {row['median_relative_error']:+.1%} overall, and "
-            f"within {contest.rules.limit} on {close} of {plural(contest.documents, 'document')}. "
+            f"use {rivals.winner}. Its bias is {row['median_relative_error']:+.1%} overall, "
+            f"and within {rivals.rules.limit} on {close} of {documents}. "
             f"It fails in {row['failure_rate']:.1%} of inspections, and "
             f"{row['extreme_outlier_rate']:.1%} of its estimates are extreme outliers."
         )
-    if not contest.losses:
+    if not rivals.losses:
         return "no method gives an estimate."
-    biases = {name: contest.rows[name]["median_relative_error"] for name in contest.losses}
+    biases = {name: rivals.rows[name]["median_relative_error"] for name in rivals.losses}
     nearest = min(biases, key=lambda name: abs(biases[name]))
     bias = biases[nearest]
     return f"no method is accurate enough; the least biased is {nearest}, at {bias:+.1%}."
 
 
-def _findings(contest: Contest) -> list[str]:
-    wins = dict.fromkeys(f"{t['better']} beats {loser(t)}" for t in contest.tests if t["better"])
-    untested = sum(test["test"] is None for test in contest.tests)
+def _findings(rivals: MethodComparison) -> list[str]:
+    wins = dict.fromkeys(f"{t['better']} beats {loser(t)}" for t in rivals.tests if t["better"])
+    untested = sum(test["test"] is None for test in rivals.tests)
     sentences = []
     if wins:
-        sentences.append(f"On {contest.documents} documents, {_series(wins)}.")
-    elif untested < len(contest.tests):
-        sentences.append(f"On {contest.documents} documents, no test finds a difference.")
+        sentences.append(f"On {rivals.documents} documents, {_series(wins)}.")
+    elif untested < len(rivals.tests):
+        sentences.append(f"On {rivals.documents} documents, no test finds a difference.")
     if untested:
         sentences.append(f"Too few documents have estimates for {plural(untested, 'test')}.")
     return sentences

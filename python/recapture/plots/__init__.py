@@ -1,7 +1,14 @@
 """Plots. Each returns a matplotlib `Figure`, and needs the `plot` extra."""
 
 from recapture.plots._figure import save
-from recapture.plots._review import discovery, estimates, likelihood, overlap, overview, posterior
+from recapture.plots._one_review import (
+    discovery,
+    estimates,
+    likelihood,
+    overlap,
+    overview,
+    posterior,
+)
 from recapture.plots.evaluations import bias, calibration, panel_boxes
 from recapture.plots.sweeps import coverage, error_boxes, estimated_against_true
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import io
+import warnings
+from typing import BinaryIO
 
 from matplotlib.figure import Figure
-
-from recapture.plots._figure import write
 
 
 class NotebookFigure(Figure):
@@ -16,3 +16,10 @@ class NotebookFigure(Figure):
         image = io.BytesIO()
         write(self, image, "png", dpi=100)
         return image.getvalue()
+
+
+def write(figure: Figure, file: BinaryIO, kind: str, dpi: int) -> None:
+    with warnings.catch_warnings():
+        # A name in a script that the font lacks shows as boxes, which says as much.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(file, format=kind, dpi=dpi)

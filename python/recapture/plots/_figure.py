@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import warnings
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from recapture._files import atomic_write
-from recapture._text import printable
+from recapture._base.files import atomic_write
+from recapture._base.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,14 +19,18 @@ FORMATS = ("png", "svg", "pdf")
 
 def new_figure(width: float = 6.4, height: float = 4.0) -> Figure:
     """Return an empty figure, sized in inches, that pyplot knows nothing of."""
+    figure: Figure = _matplotlib().NotebookFigure(figsize=(width, height), layout="constrained")
+    return figure
+
+
+def _matplotlib() -> ModuleType:
     try:
-        from recapture.plots._canvas import NotebookFigure
+        return import_module("recapture.plots._canvas")
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             "plots need matplotlib; run 'pip install \".[plot]\"' in the project's folder",
             name=error.name,
         ) from None
-    return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
 def label(text: object, most: int = 40) -> str:
@@ -47,11 +52,4 @@ def save(figure: Figure, path: str | os.PathLike[str], *, dpi: int = 120) -> Non
     """Write a figure as PNG, SVG or PDF, replacing the file only once it is complete."""
     kind = file_format(path)
     with atomic_write(path) as file:
-        write(figure, file, kind, dpi)
-
-
-def write(figure: Figure, file: BinaryIO, kind: str, dpi: int) -> None:
-    with warnings.catch_warnings():
-        # A name in a script that the font lacks shows as boxes, which says as much.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(file, format=kind, dpi=dpi)
+        _matplotlib().write(figure, file, kind, dpi)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from recapture._checks import number
+from recapture._base.checks import number
 from recapture.evaluation import Evaluation
 from recapture.plots._figure import label, new_figure
 from recapture.plots.sweeps import MOST_PANELS, Row, add_legend, check_boxes, draw_boxes

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from recapture._checks import number, suggestion
-from recapture._engine import Floats
-from recapture._estimate import estimate
-from recapture._methods import Method, MethodLike, resolve_all
-from recapture._simulate import Replicates
-from recapture._summary import call_estimator
-from recapture._table import format_cell
+from recapture._base.arrays import Floats
+from recapture._base.checks import number, suggestion
+from recapture._base.table import format_cell
+from recapture._inference.estimate import estimate
+from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._simulation.replicates import Replicates
+from recapture._simulation.summary import call_estimator
 from recapture.plots._figure import label, new_figure
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from recapture._counts import Counts
-from recapture._review import Review
-from recapture.readers._reading import LAYOUTS, NoReviewError, Options, Reading, listing, quote
+from recapture._model.counts import Counts
+from recapture._model.review import Review
+from recapture.readers._reading import LAYOUTS, NoReviewError, Reading, ReadOptions, listing, quote
 from recapture.readers._words import fold
 
-__all__ = ["LAYOUTS", "Options", "Reading", "read", "read_all"]
+__all__ = ["LAYOUTS", "ReadOptions", "Reading", "read", "read_all"]
 
 
 def read(source: Any, **options: Any) -> Review | Counts:
@@ -19,7 +19,7 @@ def read(source: Any, **options: Any) -> Review | Counts:
 
     Files may be delimited text, workbooks, JSON or program MARK's `.inp`. The layout is detected,
     and a table of tallies gives `Counts`. Whatever is ambiguous raises a `ValueError` that names
-    the option that settles it; `Options` lists them. `read_all` also says what was ignored.
+    the option that settles it; `ReadOptions` lists them. `read_all` also says what was ignored.
 
     >>> import io
     >>> review = read(io.StringIO("defect,found by\\nD1,R1; R2\\nD2,R2\\n"))
@@ -44,7 +44,7 @@ def read_all(source: Any, **options: Any) -> list[Reading]:
     >>> reading.layout, reading.ignored_rows, reading.ignored_columns
     ('wide', (1,), ('fixed',))
     """
-    settings = Options.of(options)
+    settings = ReadOptions.of(options)
     try:
         readings = _read_sheets(source, settings)
         _check_ignored(readings, settings)
@@ -58,9 +58,9 @@ def _prefix(source: Any) -> str:
     return f"cannot read {os.fspath(source) if is_path else 'the input'}: "
 
 
-def _read_sheets(source: Any, options: Options) -> list[Reading]:
+def _read_sheets(source: Any, options: ReadOptions) -> list[Reading]:
+    from recapture.readers._formats import grids
     from recapture.readers._layout import read_grid
-    from recapture.readers._sources import grids
 
     readings: list[Reading] = []
     skipped: list[str] = []
@@ -90,7 +90,7 @@ def _read_sheets(source: Any, options: Options) -> list[Reading]:
     return [replace(reading, notes=(*reading.notes, *notes)) for reading in readings]
 
 
-def _check_ignored(readings: list[Reading], options: Options) -> None:
+def _check_ignored(readings: list[Reading], options: ReadOptions) -> None:
     ignored = {fold(name) for reading in readings for name in reading.ignored_columns}
     for name in options.ignore or ():
         if fold(name) not in ignored:

@@ -6,17 +6,17 @@ import re
 
 import numpy as np
 
-from recapture._checks import check_reviewers
+from recapture._base.checks import check_reviewers
 from recapture.readers import _words as words
 from recapture.readers._names import first_repeat
-from recapture.readers._reading import NoReviewError, Options, quote
-from recapture.readers._table import Column, Table
+from recapture.readers._reading import NoReviewError, ReadOptions, quote
+from recapture.readers._sheet import Column, Sheet
 from recapture.readers._words import BLANK, FOUND, MISSED, OTHER, Role, fold
 
 IDENTIFIERS = Role.DEFECT, Role.FINDING, Role.ID, Role.TITLE
 
 
-def recognise_people(table: Table) -> None:
+def recognise_people(table: Sheet) -> None:
     """Where "Tester" or "PR" heads one of several columns of marks, it is a reviewer's name."""
     people = [c for c in table.columns if c.role and words.could_be_someone(c.heading)]
     people = [c for c in people if c.is_marked and (c.tally[MISSED] or c.tally[BLANK])]
@@ -26,7 +26,7 @@ def recognise_people(table: Table) -> None:
             column.role = None
 
 
-def label_column(table: Table, options: Options) -> Column | None:
+def label_column(table: Sheet, options: ReadOptions) -> Column | None:
     """Return the column that names the rows."""
     if options.defect_column is not None:
         return table.named(options.defect_column, "defect_column")
@@ -49,13 +49,15 @@ def _counts_rows(column: Column) -> bool:
     return serial and len(column.cells) > 2 - start
 
 
-def marked_columns(table: Table, taken: list[Column | None]) -> list[Column]:
+def marked_columns(table: Sheet, taken: list[Column | None]) -> list[Column]:
     """Return the columns that hold marks and whose headings do not say that they are not people."""
     free = [column for column in table.columns if column not in taken and column.role is None]
     return [column for column in free if column.is_marked or (column.heading and not table)]
 
 
-def reviewer_columns(table: Table, options: Options, taken: list[Column | None]) -> list[Column]:
+def reviewer_columns(
+    table: Sheet, options: ReadOptions, taken: list[Column | None]
+) -> list[Column]:
     if options.reviewers:
         return _distinct([table.named(name, "reviewers") for name in options.reviewers])
     marked = marked_columns(table, taken)
@@ -106,7 +108,7 @@ def _stem(column: Column) -> str:
     return re.sub(r" \w+$|^\w+$", "", words.phrase(column.heading))
 
 
-def _belongs(table: Table, column: Column, marked: list[Column]) -> bool:
+def _belongs(table: Sheet, column: Column, marked: list[Column]) -> bool:
     """Whether a column that is blank, mistyped or oddly headed is a reviewer's all the same."""
     inside = marked[0].number < column.number < marked[-1].number
     if column.role is not None:
@@ -138,7 +140,7 @@ def _style(column: Column) -> frozenset[str]:
     return frozenset("1" if words.number(cell) else fold(cell)[0] for cell in found)
 
 
-def _doubt(table: Table, column: Column, chosen: list[Column]) -> str | None:
+def _doubt(table: Sheet, column: Column, chosen: list[Column]) -> str | None:
     """Say why a column of marks might record something about the defects instead."""
     if not column.heading:
         return "it has no heading" if any(other.heading for other in chosen) else None
@@ -161,7 +163,7 @@ def _doubt(table: Table, column: Column, chosen: list[Column]) -> str | None:
     return _oddity(table, column, others) if column in (chosen[0], chosen[-1]) else None
 
 
-def _oddity(table: Table, column: Column, others: list[Column]) -> str | None:
+def _oddity(table: Sheet, column: Column, others: list[Column]) -> str | None:
     """Compare the first or last column of marks with the rest."""
     first, *_, last = sorted(c.number for c in (column, *others))
     span = others[-1].number - others[0].number + 1

@@ -8,12 +8,12 @@ import numpy as np
 
 from recapture.readers._columns import IDENTIFIERS, marked_columns
 from recapture.readers._names import encode
-from recapture.readers._reading import NoReviewError, Options, quote
-from recapture.readers._table import EDGE, Column, Table
+from recapture.readers._reading import NoReviewError, ReadOptions, quote
+from recapture.readers._sheet import EDGE, Column, Sheet
 from recapture.readers._words import Role, fold, phrase
 
 
-def finding_columns(table: Table, options: Options) -> tuple[Column, Column, Column | None]:
+def finding_columns(table: Sheet, options: ReadOptions) -> tuple[Column, Column, Column | None]:
     defect = table.pick(options.defect_column, "defect_column", *IDENTIFIERS)
     finder = _finder(table, options)
     if defect is None or finder is None:
@@ -25,7 +25,7 @@ def finding_columns(table: Table, options: Options) -> tuple[Column, Column, Col
     return defect, finder, _outcome(table, options, [defect, finder])
 
 
-def _finder(table: Table, options: Options) -> Column | None:
+def _finder(table: Sheet, options: ReadOptions) -> Column | None:
     if options.reviewer_column is not None:
         return table.named(options.reviewer_column, "reviewer_column")
     named = [c for c in table.with_role(Role.REVIEWER) if not c.is_blank or not table]
@@ -38,7 +38,7 @@ def _finder(table: Table, options: Options) -> Column | None:
     return named[0] if named else None
 
 
-def _outcome(table: Table, options: Options, taken: list[Column | None]) -> Column | None:
+def _outcome(table: Sheet, options: ReadOptions, taken: list[Column | None]) -> Column | None:
     if options.outcome_column is not None:
         return table.named(options.outcome_column, "outcome_column")
     for column in table.with_role(Role.OUTCOME):
@@ -56,7 +56,7 @@ def _outcome(table: Table, options: Options, taken: list[Column | None]) -> Colu
     return None
 
 
-def _check_others(table: Table, finder: Column) -> None:
+def _check_others(table: Sheet, finder: Column) -> None:
     """Refuse a column that holds some of the overlap, which ignoring it would lose."""
     for column in table.columns:
         heading = phrase(column.heading)

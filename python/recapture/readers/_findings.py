@@ -8,15 +8,15 @@ from itertools import chain
 
 import numpy as np
 
-from recapture._checks import check_memory, check_reviewers
-from recapture._review import Review
+from recapture._base.checks import check_memory, check_reviewers
+from recapture._model.review import Review
 from recapture.readers import _words as words
 from recapture.readers._columns import IDENTIFIERS
 from recapture.readers._finding_columns import finding_columns
 from recapture.readers._marks import NA_REMEDY, assemble, group_labels, read_marks
 from recapture.readers._names import Codes, encode, first_repeat, identify, split_lists
-from recapture.readers._reading import NoReviewError, Options, listing, quote
-from recapture.readers._table import Column, Mask, Table, check_last_row
+from recapture.readers._reading import NoReviewError, ReadOptions, listing, quote
+from recapture.readers._sheet import Column, Mask, Sheet, check_last_row
 from recapture.readers._words import Role, fold
 
 _NOBODY = re.compile(r"|-+|\N{EN DASH}|—|none|nobody|no one|(at |in )?(the |review )?meeting")
@@ -26,7 +26,7 @@ _EVERYBODY = re.compile(r"all( reviewers)?|both|everyone|everybody")
 class Findings:
     """The columns of a table of findings, chosen once and read for each review in it."""
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Sheet, options: ReadOptions) -> None:
         self.options = options
         self.defect, self.finder, self.outcome = finding_columns(table, options)
         self.group = table.pick(options.group, "group", Role.GROUP)
@@ -36,14 +36,14 @@ class Findings:
         needed = filter(None, [self.defect, self.finder, self.outcome])
         check_last_row(table, max(needed, key=lambda column: column.number))
 
-    def _footnotes(self, table: Table) -> list[int]:
+    def _footnotes(self, table: Sheet) -> list[int]:
         names = self.defect.cells
         last = range(len(table))[-20:]
         longest = max((len(name.split()) for name in names[: max(1, last.start)][:100]), default=0)
         unfound = (row for row in last if not self.finder.cells[row].strip())
         return [row for row in unfound if len(names[row].split()) > longest]
 
-    def read(self, table: Table) -> Review:
+    def read(self, table: Sheet) -> Review:
         defects, rows, respelt = identify(table.same(self.defect).cells)
         cells, cell_of_row = encode(table.same(self.finder).cells)
         lists = self._finders(table, cells, cell_of_row, once_each=len(defects) == len(table))
@@ -73,7 +73,7 @@ class Findings:
         return assemble(table, self.options, matrix, reviewers, absent, defects, groups)
 
     def _finders(
-        self, table: Table, cells: list[str], codes: Codes, once_each: bool
+        self, table: Sheet, cells: list[str], codes: Codes, once_each: bool
     ) -> list[list[str]]:
         known = {fold(name) for name in self.options.roster or ()}
         lists = [[cell] for cell in cells]
@@ -98,7 +98,7 @@ class Findings:
         return lists
 
     def _check_names(
-        self, table: Table, defects: list[str], rows: Codes, reviewers: list[str]
+        self, table: Sheet, defects: list[str], rows: Codes, reviewers: list[str]
     ) -> None:
         if not reviewers and not self.options.roster:
             raise NoReviewError("it names no reviewer; list them with the roster option")
@@ -117,7 +117,7 @@ class Findings:
                 raise table.error(finder, len(table) - 1, remedy)
 
     def _matrix(
-        self, table: Table, row_of_pair: Codes, what: Codes, who: Codes, shape: tuple[int, int]
+        self, table: Sheet, row_of_pair: Codes, what: Codes, who: Codes, shape: tuple[int, int]
     ) -> tuple[Mask, Mask]:
         matrix, absent = np.zeros(shape, np.bool_), np.zeros(shape[1], np.bool_)
         if self.outcome is None:
@@ -138,7 +138,7 @@ class Findings:
             table.notes.append(f"Repeated findings were counted once: {repeats:,}.")
         return matrix, absent
 
-    def _check_overlap(self, table: Table, matrix: Mask) -> None:
+    def _check_overlap(self, table: Sheet, matrix: Mask) -> None:
         """Refuse the tables in which every finding would wrongly look unique, or shared by all."""
         if self.options.defect_column is not None or self.layout == "lists" or len(table) < 2:
             return
@@ -164,7 +164,7 @@ class Findings:
                         "repeats; say which identifies a defect with the defect_column option"
                     )
 
-    def _check_blocks(self, table: Table, row_of_pair: Codes, pairs: Codes) -> None:
+    def _check_blocks(self, table: Sheet, row_of_pair: Codes, pairs: Codes) -> None:
         """Refuse findings that repeat in separate blocks of rows, which may be separate reviews."""
         used = {column.number for column in self.used if column}
         for column in table.columns:
@@ -191,7 +191,7 @@ class Findings:
         chosen = list(dict.fromkeys(places[fold(name)] for name in self.options.reviewers or ()))
         return matrix[:, chosen], [names[j] for j in chosen], absent[chosen]
 
-    def _groups(self, table: Table, column: Column, rows: Codes) -> list[str]:
+    def _groups(self, table: Sheet, column: Column, rows: Codes) -> list[str]:
         labels, codes = encode(group_labels(column))
         typed = np.flatnonzero(codes != (labels.index("(none)") if "(none)" in labels else -1))
         chosen = codes[np.unique(rows, return_index=True)[1]]

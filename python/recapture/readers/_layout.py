@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from recapture.readers._cells import Cells
 from recapture.readers._columns import IDENTIFIERS, marked_columns, recognise_people
 from recapture.readers._findings import Findings
-from recapture.readers._grid import Grid
 from recapture.readers._marks import group_labels
 from recapture.readers._names import first_repeat, split_lists
-from recapture.readers._reading import NoReviewError, Options, Reading, listing
-from recapture.readers._table import Column, Table, find_table
-from recapture.readers._tallies import Histories, Tallies, holds_histories, holds_tallies
+from recapture.readers._reading import NoReviewError, Reading, ReadOptions, listing
+from recapture.readers._sheet import Column, Sheet, find_table
+from recapture.readers._tallies import Histories, TallyTable, holds_histories, holds_tallies
 from recapture.readers._wide import Wide, is_transposed, transpose
 from recapture.readers._words import Role, fold
 
-_READERS: dict[str, type[Wide | Findings | Histories | Tallies]] = {
+_READERS: dict[str, type[Wide | Findings | Histories | TallyTable]] = {
     "wide": Wide,
     "transposed": Wide,
     "long": Findings,
     "lists": Findings,
     "histories": Histories,
-    "tallies": Tallies,
+    "tallies": TallyTable,
 }
 
 
-def read_grid(grid: Grid, options: Options) -> list[Reading]:
+def read_grid(grid: Cells, options: ReadOptions) -> list[Reading]:
     table = find_table(grid)
     ignore = set(map(fold, options.ignore or ()))
     ignored = _leave_out(table, ignore)
@@ -35,7 +35,7 @@ def read_grid(grid: Grid, options: Options) -> list[Reading]:
     if not table.columns:
         raise NoReviewError("it holds no table; save the review again")
     layout = options.layout or _detect(table, options)
-    parts: list[tuple[str | None, Table]] = [(None, table)]
+    parts: list[tuple[str | None, Sheet]] = [(None, table)]
     if layout == "transposed":
         parts = [(name, transpose(part, options)) for name, part in _split(table, keys)]
         keys = []
@@ -53,7 +53,7 @@ def read_grid(grid: Grid, options: Options) -> list[Reading]:
     return readings
 
 
-def _leave_out(table: Table, ignore: set[str]) -> list[str]:
+def _leave_out(table: Sheet, ignore: set[str]) -> list[str]:
     names = [column.name for column in table.columns if fold(column.name) in ignore]
     table.columns = [column for column in table.columns if column.name not in names]
     if names and not table.columns:
@@ -61,7 +61,7 @@ def _leave_out(table: Table, ignore: set[str]) -> list[str]:
     return names
 
 
-def _review_columns(table: Table, options: Options) -> list[Column]:
+def _review_columns(table: Sheet, options: ReadOptions) -> list[Column]:
     if options.review_column is not None:
         return [table.named(options.review_column, "review_column")]
     chosen = options.group, options.defect_column, options.reviewer_column
@@ -69,7 +69,7 @@ def _review_columns(table: Table, options: Options) -> list[Column]:
     return [c for c in table.with_role(Role.REVIEW) if fold(c.name) not in taken and not c.is_blank]
 
 
-def _split(table: Table, keys: list[Column]) -> Iterator[tuple[str | None, Table]]:
+def _split(table: Sheet, keys: list[Column]) -> Iterator[tuple[str | None, Sheet]]:
     if not keys or not len(table):
         yield None, table
         return
@@ -90,7 +90,7 @@ def _split(table: Table, keys: list[Column]) -> Iterator[tuple[str | None, Table
         yield name, part
 
 
-def _detect(table: Table, options: Options) -> str:
+def _detect(table: Sheet, options: ReadOptions) -> str:
     if holds_tallies(table):
         return "tallies"
     if holds_histories(table):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._checks import check_reviewers
-from recapture._review import Review
-from recapture.readers._reading import Options, listing, quote
-from recapture.readers._table import Column, Mask, Table, unmarked
+from recapture._base.checks import check_reviewers
+from recapture._model.review import Review
+from recapture.readers._reading import ReadOptions, listing, quote
+from recapture.readers._sheet import Column, Mask, Sheet, unmarked
 from recapture.readers._words import BLANK, CROSSES, FOUND, MISSED, NA, OTHER, TICKS, fold
 
 NA_REMEDY = (
@@ -17,7 +17,7 @@ NA_REMEDY = (
 )
 
 
-def read_marks(table: Table, columns: list[Column], options: Options) -> tuple[Mask, Mask]:
+def read_marks(table: Sheet, columns: list[Column], options: ReadOptions) -> tuple[Mask, Mask]:
     """Return which cells say "found", and which say that the reviewer was absent."""
     spellings = {fold(cell) for column in columns for cell in column.distinct}
     ticked = bool(spellings & TICKS)
@@ -48,7 +48,7 @@ def read_marks(table: Table, columns: list[Column], options: Options) -> tuple[M
     return found, unknown
 
 
-def _crosses_as_misses(table: Table, column: Column) -> NDArray[np.uint8]:
+def _crosses_as_misses(table: Sheet, column: Column) -> NDArray[np.uint8]:
     crosses = {cell for cell in column.distinct if fold(cell) in CROSSES}
     if not crosses:
         return column.marks
@@ -69,8 +69,8 @@ def group_labels(column: Column) -> list[str]:
 
 
 def assemble(
-    table: Table,
-    options: Options,
+    table: Sheet,
+    options: ReadOptions,
     matrix: Mask,
     reviewers: list[str],
     absent: Mask,

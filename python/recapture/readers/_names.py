@@ -16,32 +16,9 @@ Codes = NDArray[np.intp]
 
 def encode(cells: list[str]) -> tuple[list[str], Codes]:
     """Return the distinct cells in order of first appearance, and each cell's place among them."""
-    if len(set(cells[:1000])) > 100 and (encoded := _encode_by_hash(cells)):
-        return encoded
     places: defaultdict[str, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
     return list(places), codes
-
-
-def _encode_by_hash(cells: list[str]) -> tuple[list[str], Codes] | None:
-    """Sorting hashes is twice as fast as filling a large dict. Give up on a collision or a NUL."""
-    hashes = _hashes(cells)
-    order = hashes.argsort()
-    ordered = hashes[order]
-    is_new = np.r_[True, ordered[1:] != ordered[:-1]]
-    origin = np.empty_like(order)
-    origin[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[np.cumsum(is_new) - 1]
-    is_first = origin == np.arange(len(cells))
-    texts = np.fromiter(cells, object, len(cells))
-    if (texts[~is_first] != texts[origin[~is_first]]).any():
-        return None
-    if is_first.all():
-        return cells, origin
-    # Copies lie together. The originals, spread among the repeats, would pin all of their memory.
-    distinct = "\0".join(texts[is_first].tolist()).split("\0")
-    if len(distinct) != np.count_nonzero(is_first):
-        return None
-    return distinct, (np.cumsum(is_first) - 1)[origin]
 
 
 def _hashes(cells: list[str]) -> NDArray[np.int64]:

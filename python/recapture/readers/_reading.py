@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from recapture._checks import check_options
-from recapture._counts import Counts
-from recapture._review import Review
+from recapture._base.checks import check_options
+from recapture._model.counts import Counts
+from recapture._model.review import Review
 
 LAYOUTS = {
     "wide": "a row for each defect, a column for each reviewer",
@@ -31,7 +31,7 @@ def _option(meaning: str) -> Any:
 
 
 @dataclass
-class Options:
+class ReadOptions:
     """The settings that settle what a file leaves open. The command has a flag for each."""
 
     sheet: str | None = _option("the sheet of a workbook to read")
@@ -65,7 +65,7 @@ class Options:
             raise ValueError(f"separator is {self.separator!r}; give one character")
 
     @classmethod
-    def of(cls, options: dict[str, Any]) -> Options:
+    def of(cls, options: dict[str, Any]) -> ReadOptions:
         check_options(options, [option.name for option in fields(cls)])
         return cls(**options)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from recapture.readers._grid import Grid, cell_text, check_padding, check_rows
+from recapture.readers._cells import Cells, cell_text, check_padding, check_rows
 from recapture.readers._reading import quote
 from recapture.readers._words import OTHER, mark, names_a_defect
 
@@ -16,14 +16,14 @@ _JSON_SHAPE = (
 )
 
 
-def _grid(columns: Iterable[tuple[object, Iterable[object]]]) -> Grid:
+def _grid(columns: Iterable[tuple[object, Iterable[object]]]) -> Cells:
     cells = [[cell_text(name), *map(cell_text, values)] for name, values in columns]
     if len(set(map(len, cells))) > 1:
         raise ValueError("its columns differ in length; give each the same number of entries")
-    return Grid(cells, headed=True)
+    return Cells(cells, headed=True)
 
 
-def frame_grid(source: Any) -> Grid:
+def frame_grid(source: Any) -> Cells:
     import narwhals.stable.v1 as nw
 
     frame = nw.from_native(source, eager_only=True, pass_through=True)
@@ -44,7 +44,7 @@ def frame_grid(source: Any) -> Grid:
     return _grid((column.name, values(column)) for column in frame.iter_columns())
 
 
-def json_grid(text: str) -> Grid:
+def json_grid(text: str) -> Cells:
     """Read records (listed, under a key, or a line each), columns, rows, or lists of finders."""
     try:
         one_a_line = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
@@ -69,7 +69,7 @@ def json_grid(text: str) -> Grid:
     if _all(data, dict):
         return _records(data)
     if _all(data, list):
-        return Grid.from_rows([*map(cell_text, row)] for row in data)
+        return Cells.from_rows([*map(cell_text, row)] for row in data)
     raise ValueError(_JSON_SHAPE)
 
 
@@ -90,13 +90,13 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _records(records: list[dict[str, Any]]) -> Grid:
+def _records(records: list[dict[str, Any]]) -> Cells:
     keys = dict.fromkeys(key for record in records for key in record)
     check_padding(len(keys) * len(records) - sum(map(len, records)))
     return _grid((key, [record.get(key) for record in records]) for key in keys)
 
 
-def inp_grid(text: str) -> Grid:
+def inp_grid(text: str) -> Cells:
     """Read records such as `0101 2;`: a history, its count in each group, then any covariates."""
     *statements, rest = re.sub(r"/\*.*?(\*/|\Z)", " ", text, flags=re.DOTALL).split(";")
     if rest.strip():

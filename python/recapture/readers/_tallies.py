@@ -7,30 +7,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from recapture._checks import MAX_DEFECTS, MAX_DEFECTS_READ, MAX_REVIEWERS, check_memory
-from recapture._counts import Counts
-from recapture._review import Review
+from recapture._base.checks import MAX_DEFECTS, MAX_DEFECTS_READ, MAX_REVIEWERS, check_memory
+from recapture._model.counts import Counts
+from recapture._model.review import Review
 from recapture.readers import _words as words
 from recapture.readers._columns import marked_columns, reviewer_columns
 from recapture.readers._marks import assemble, group_labels, read_marks
 from recapture.readers._names import first_repeat
-from recapture.readers._reading import NoReviewError, Options
-from recapture.readers._table import Column, Table
+from recapture.readers._reading import NoReviewError, ReadOptions
+from recapture.readers._sheet import Column, Sheet
 from recapture.readers._words import FOUND, OTHER, Role
 
 _DEFECTS = "f|f ?k|f ?i|n|(n |num )?(defects|bugs|faults|issues)( found)?|defect count"
 _HISTORY = "ch|(capture |encounter )?history|pattern"
 
 
-def _headed(table: Table, pattern: str) -> Column | None:
+def _headed(table: Sheet, pattern: str) -> Column | None:
     return next((c for c in table.columns if re.fullmatch(pattern, words.phrase(c.heading))), None)
 
 
-def _count_column(table: Table) -> Column | None:
+def _count_column(table: Sheet) -> Column | None:
     return table.pick(None, "", Role.COUNT) or _headed(table, _DEFECTS)
 
 
-def _whole_numbers(table: Table, column: Column, most: int = MAX_DEFECTS) -> list[int]:
+def _whole_numbers(table: Sheet, column: Column, most: int = MAX_DEFECTS) -> list[int]:
     values = []
     for row, cell in enumerate(column.cells):
         # 1.000 could be one or a thousand.
@@ -41,7 +41,7 @@ def _whole_numbers(table: Table, column: Column, most: int = MAX_DEFECTS) -> lis
     return values
 
 
-def _across(table: Table, letter: str) -> dict[int, Column]:
+def _across(table: Sheet, letter: str) -> dict[int, Column]:
     """Return the columns f1, f2... of a table that gives each review a row."""
     matches = (
         (re.fullmatch(rf"{letter} (\d{{1,3}})", words.phrase(c.heading)), c) for c in table.columns
@@ -49,7 +49,7 @@ def _across(table: Table, letter: str) -> dict[int, Column]:
     return {int(match[1]): column for match, column in matches if match}
 
 
-def holds_tallies(table: Table) -> bool:
+def holds_tallies(table: Sheet) -> bool:
     if 1 in _across(table, "f") and (len(table) == 1 or not _across(table, "f")[1].is_marked):
         return True
     finders, counts = _headed(table, words.FINDER_COUNT), _count_column(table)
@@ -66,10 +66,10 @@ def holds_tallies(table: Table) -> bool:
     return all(words.number(cell) is not None for cell in finders.cells[:1] + counts.cells[:1])
 
 
-class Tallies:
+class TallyTable:
     """How many defects one reviewer found, how many two, and so on."""
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Sheet, options: ReadOptions) -> None:
         self.options = options
         self.finders, self.counts = _headed(table, words.FINDER_COUNT), _count_column(table)
         self.per_reviewer = _headed(table, "per reviewer")
@@ -81,7 +81,7 @@ class Tallies:
         else:
             self.used = [self.finders, self.counts, self.per_reviewer]
 
-    def read(self, table: Table) -> Counts:
+    def read(self, table: Sheet) -> Counts:
         tallies, per_reviewer = self._row(table) if self.across[0] else self._columns(table)
         if unfound := tallies.pop(0, 0):
             table.notes.append(f"Known defects that no reviewer found were left out: {unfound:,}.")
@@ -98,7 +98,7 @@ class Tallies:
             )
         return Counts([tallies.get(k + 1, 0) for k in range(reviewers)], per_reviewer)
 
-    def _row(self, table: Table) -> tuple[dict[int, int], list[int] | None]:
+    def _row(self, table: Sheet) -> tuple[dict[int, int], list[int] | None]:
         if len(table) != 1:
             raise ValueError(
                 f"it has {len(table)} rows of tallies; give one, or set the review_column option"
@@ -108,7 +108,7 @@ class Tallies:
         )
         return f, [n[j] for j in sorted(n)] or None
 
-    def _columns(self, table: Table) -> tuple[dict[int, int], list[int] | None]:
+    def _columns(self, table: Sheet) -> tuple[dict[int, int], list[int] | None]:
         assert self.counts is not None
         finders = list(range(1, len(table) + 1))
         if self.finders is not None:
@@ -122,7 +122,7 @@ class Tallies:
         return dict(zip(finders, counts, strict=True)), per_reviewer
 
 
-def holds_histories(table: Table) -> bool:
+def holds_histories(table: Sheet) -> bool:
     history, counts = _headed(table, _HISTORY), _count_column(table)
     if history is not None and all(re.fullmatch(r"\s*[\d.]+\s*", c) for c in history.cells[:20]):
         return True
@@ -143,7 +143,7 @@ def holds_histories(table: Table) -> bool:
 class Histories:
     """Patterns of finders, as "0101" or as columns of marks, and how many defects show each."""
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Sheet, options: ReadOptions) -> None:
         self.options = options
         self.history, self.counts = _headed(table, _HISTORY), _count_column(table)
         self.group = table.pick(options.group, "group", Role.GROUP)
@@ -151,7 +151,7 @@ class Histories:
         self.reviewers = [] if self.history else reviewer_columns(table, options, taken)
         self.used = [*taken, *self.reviewers]
 
-    def read(self, table: Table) -> Review:
+    def read(self, table: Sheet) -> Review:
         columns = [table.same(column) for column in self.reviewers]
         if self.history is not None:
             columns = self._spread(table, table.same(self.history))
@@ -169,7 +169,7 @@ class Histories:
         names = [column.name for column in columns]
         return assemble(table, self.options, found[rows], names, np.any(absent, 0), None, groups)
 
-    def _spread(self, table: Table, history: Column) -> list[Column]:
+    def _spread(self, table: Sheet, history: Column) -> list[Column]:
         """Give each reviewer a column. Program MARK writes "." for one who was not looking."""
         patterns = [cell.strip() for cell in history.cells]
         if not patterns:

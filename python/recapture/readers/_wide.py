@@ -7,21 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from recapture._checks import check_reviewers
-from recapture._review import Review
+from recapture._base.checks import check_reviewers
+from recapture._model.review import Review
 from recapture.readers import _words as words
 from recapture.readers._columns import label_column, recognise_people, reviewer_columns
 from recapture.readers._marks import assemble, group_labels, read_marks
 from recapture.readers._names import first_repeat
-from recapture.readers._reading import NoReviewError, Options, listing
-from recapture.readers._table import Column, Table, check_last_row, summary_rows, unmarked
+from recapture.readers._reading import NoReviewError, ReadOptions, listing
+from recapture.readers._sheet import Column, Sheet, check_last_row, summary_rows, unmarked
 from recapture.readers._words import BLANK, FOUND, MISSED, OTHER, Role
 
 
 class Wide:
     """The columns of a wide table. They are chosen once, then read for each review in it."""
 
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Sheet, options: ReadOptions) -> None:
         self.options = options
         self.label = label_column(table, options)
         self.group = table.pick(options.group, "group", Role.GROUP)
@@ -33,7 +33,7 @@ class Wide:
         if not self.reviewers[0].heading:
             table.notes.append("There is no header, so the reviewers were numbered.")
 
-    def _remarks(self, table: Table) -> list[int]:
+    def _remarks(self, table: Sheet) -> list[int]:
         """Find the rows that hold no mark and no defect's name, such as headings and footnotes."""
         if self.label is None:
             return []
@@ -49,7 +49,7 @@ class Wide:
         rows = np.flatnonzero(blank).tolist()
         return [i for i in rows if not 0 < len(names[i].split()) <= longest]
 
-    def _totals(self, table: Table) -> list[int]:
+    def _totals(self, table: Sheet) -> list[int]:
         """Find a last row that adds up the others, whatever its label."""
         if len(table) < 2:
             return []
@@ -59,7 +59,7 @@ class Wide:
         sums = ((c.cells[-1], np.count_nonzero(c.marks[:-1] == FOUND)) for c in self.reviewers)
         return [len(table) - 1] if all(words.number(cell or "0") == n for cell, n in sums) else []
 
-    def read(self, table: Table) -> Review:
+    def read(self, table: Sheet) -> Review:
         columns = [table.same(column) for column in self.reviewers]
         found, absent = read_marks(table, columns, self.options)
         if blank := [column.name for column in columns if len(table) and column.is_blank]:
@@ -71,7 +71,7 @@ class Wide:
         groups = group_labels(table.same(self.group)) if self.group else None
         return assemble(table, self.options, found, names, np.any(absent, 0), defects, groups)
 
-    def _defects(self, table: Table, label: Column) -> list[str]:
+    def _defects(self, table: Sheet, label: Column) -> list[str]:
         names = list(map(str.strip, label.cells))
         if not all(names):
             names = [name or table.place(row) for row, name in enumerate(names)]
@@ -84,7 +84,7 @@ class Wide:
         return names
 
 
-def is_transposed(table: Table, options: Options) -> bool:
+def is_transposed(table: Sheet, options: ReadOptions) -> bool:
     """Weigh the corner's heading, the row labels and the column headings."""
     label = _corner(table, options)
     marked = [c for c in table.columns if c is not label and c.is_marked and c.role is None]
@@ -109,35 +109,35 @@ def is_transposed(table: Table, options: Options) -> bool:
     )
 
 
-def _corner(table: Table, options: Options) -> Column | None:
+def _corner(table: Sheet, options: ReadOptions) -> Column | None:
     people = table.pick(options.reviewer_column, "reviewer_column", Role.REVIEWER)
     if options.reviewer_column is None and table.with_role(Role.DEFECT, Role.FINDING):
         people = None
     return people or label_column(table, options)
 
 
-def transpose(table: Table, options: Options) -> Table:
+def transpose(table: Sheet, options: ReadOptions) -> Sheet:
     label = _corner(table, options)
-    kept = [
+    defects = [
         column
         for column in table.columns
         if column is not label
         and not (column.role is not None and re.fullmatch(r"\S+", column.heading))
         and (column.is_marked or column.is_blank or _is_partly_marked(column))
     ]
-    if not kept:
+    if not defects:
         raise NoReviewError("it has no columns of marks; check the layout option")
-    check_last_row(table, kept[-1])
+    check_last_row(table, defects[-1])
     check_reviewers("the table", max(1, len(table) - 10))
     headings = [cell.strip() for cell in label.cells] if label else [""] * len(table)
-    cells = zip(*(column.cells for column in kept), strict=True)
+    cells = zip(*(column.cells for column in defects), strict=True)
     rows = zip(headings, table.rows.tolist(), cells, strict=True)
-    columns = [Column.headed("defect", 0, [column.heading for column in kept])]
+    columns = [Column.headed("defect", 0, [column.heading for column in defects])]
     columns += [Column.headed(heading, number, list(row)) for heading, number, row in rows]
     turned = replace(
-        table, columns=columns, rows=np.array([c.number for c in kept]), transposed=True
+        table, columns=columns, rows=np.array([c.number for c in defects]), transposed=True
     )
-    if unused := sorted({*table.columns} - {*kept, label}, key=lambda column: column.number):
+    if unused := sorted({*table.columns} - {*defects, label}, key=lambda column: column.number):
         turned.notes.append(f"Columns that were ignored: {listing(c.name for c in unused)}.")
     recognise_people(turned)
     turned.ignore(summary_rows(turned))

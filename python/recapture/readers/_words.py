@@ -140,9 +140,9 @@ def role(heading: str) -> Role | None:
             return found
     asks = heading.rstrip().endswith("?") or re.match("(is|has|was|needs) ", text)
     question = asks and not re.search(rf"\b{_FINDS}\b", text)  # "Ash found?"
-    plain = all(re.fullmatch(f"{_ATTRIBUTES}s?|{_FILLERS}", word) for word in text.split())
+    generic = all(re.fullmatch(f"{_ATTRIBUTES}s?|{_FILLERS}", word) for word in text.split())
     return (
-        Role.ATTRIBUTE if text and (question or (plain and hints_at_attribute(heading))) else None
+        Role.ATTRIBUTE if text and (question or (generic and hints_at_attribute(heading))) else None
     )
 
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recapture._checks import MAX_FILE_BYTES
-from recapture.readers._grid import MAX_SPARSE_CELLS, Grid, cell_text
+from recapture._base.checks import MAX_FILE_BYTES
+from recapture.readers._cells import MAX_SPARSE_CELLS, Cells, cell_text
 from recapture.readers._reading import listing, quote
 from recapture.readers._words import fold
 
 
-def workbook_grids(content: bytes, sheet: str | None) -> list[Grid]:
+def workbook_grids(content: bytes, sheet: str | None) -> list[Cells]:
     """Return the chosen sheet, or else every visible one."""
     import python_calamine as calamine
 
@@ -33,11 +33,11 @@ def workbook_grids(content: bytes, sheet: str | None) -> list[Grid]:
     def text(value: object) -> str:
         return value.value if isinstance(value, calamine.CellError) else cell_text(value)
 
-    def grid(name: str) -> Grid:
+    def grid(name: str) -> Cells:
         with _damage_reported():
             cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
-        return Grid([list(map(text, column)) for column in zip(*rows, strict=True)], name)
+        return Cells([list(map(text, column)) for column in zip(*rows, strict=True)], name)
 
     return list(map(grid, names))
 

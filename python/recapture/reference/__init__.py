@@ -10,19 +10,19 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Unpack
 
-from recapture._bayes import Inquiry
-from recapture._decide import Decision, decide_with
-from recapture._engine import REFERENCE
-from recapture._estimate import estimate_with
-from recapture._forecast import Forecast, forecast_with, reviewers_needed_with
-from recapture._methods import DEFAULT, Method, MethodLike, Options, resolve
-from recapture._prior import Prior
-from recapture._result import Estimate
-from recapture._scenario import Scenario
-from recapture._simulate import Replicates, Seed, simulate_with
-from recapture._sources import Data
-from recapture._sweep import sweep_with
-from recapture._table import Table
+from recapture._base.table import Table
+from recapture._inference.decide import Decision, decide_with
+from recapture._inference.estimate import estimate_with
+from recapture._inference.forecast import Forecast, forecast_with, reviewers_needed_with
+from recapture._inference.inquiry import inquire
+from recapture._inference.result import Estimate
+from recapture._model.engine import REFERENCE
+from recapture._model.methods import DEFAULT, Method, MethodLike, MethodOptions, resolve
+from recapture._model.prior import Prior
+from recapture._model.scenario import Scenario
+from recapture._model.tallying import Data
+from recapture._simulation.replicates import Replicates, Seed, simulate_with
+from recapture._simulation.sweep import sweep_with
 from recapture.evaluation import BRIAND_METHODS, Evaluation
 from recapture.evaluation._documents import Reviews
 from recapture.evaluation._evaluate import EvaluationOptions, evaluate_with
@@ -35,7 +35,11 @@ __all__ = ["decide", "estimate", "evaluate", "forecast", "reviewers_needed", "si
 
 
 def estimate(
-    data: Data, method: str | Method = DEFAULT, *, workers: int = 1, **options: Unpack[Options]
+    data: Data,
+    method: str | Method = DEFAULT,
+    *,
+    workers: int = 1,
+    **options: Unpack[MethodOptions],
 ) -> Estimate[Any]:
     """As `recapture.estimate`."""
     return estimate_with(engine, data, resolve(method, options), workers)
@@ -51,7 +55,7 @@ def forecast(
     workers: int = 1,
 ) -> Forecast:
     """As `recapture.forecast`."""
-    inquiry = Inquiry(
+    inquiry = inquire(
         engine, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
     )
     return forecast_with(inquiry, extra_reviewers)
@@ -67,7 +71,7 @@ def reviewers_needed(
 ) -> Any:
     """As `recapture.reviewers_needed`."""
     return reviewers_needed_with(
-        Inquiry(engine, data, workers, prior=prior, grouped=grouped), effectiveness
+        inquire(engine, data, workers, prior=prior, grouped=grouped), effectiveness
     )
 
 
@@ -84,7 +88,7 @@ def decide(
     workers: int = 1,
 ) -> Decision:
     """As `recapture.decide`."""
-    inquiry = Inquiry(
+    inquiry = inquire(
         engine, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
     )
     return decide_with(inquiry, effectiveness, reinspection_cost, escape_cost, extra_reviewers)

@@ -1,4 +1,4 @@
-"""The calls of `_engine.Engine`, as loops over one review at a time."""
+"""The calls of `Engine`, as loops over one review at a time."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._checks import check_marks
-from recapture._engine import CountArrays, Floats, Integers, Panels, Simulation, Source, Spec
-from recapture._result import STATUSES
-from recapture._summary import COUNTERS
-from recapture._threads import check_cancelled
+from recapture._base.arrays import Floats, Integers
+from recapture._base.checks import check_marks
+from recapture._base.threads import check_cancelled
+from recapture._model.declarations import COUNTERS, STATUSES, CountArrays, Panels, Simulation, Spec
+from recapture._model.engine import Source
 from recapture.reference import bayes, estimation, simulation, summary
 from recapture.reference.tallies import Tallies, add, count
 
@@ -123,17 +123,17 @@ def summarise(
     specs: Sequence[Spec],
     effectiveness: float,
     relative: bool,
-    kept: Sequence[Floats] = (),
+    errors_out: Sequence[Floats] = (),
 ) -> list[Integers]:
     outcomes = np.empty((len(specs), 6, stop - start))
     for i, review in enumerate(_reviews(source, start, stop)):
         for outcome, spec in zip(outcomes, specs, strict=True):
             found, remaining, _, _, upper, code = review.estimate(spec, with_lower=False)
             outcome[:, i] = remaining, upper, found, review.missed, review.total, code
-    for errors, outcome in zip(kept, outcomes, strict=False):
+    for errors, outcome in zip(errors_out, outcomes, strict=False):
         errors[:] = (outcome[0] - (outcome[4] - outcome[2])) / outcome[4]
     full = [summary.summarise(o[:5], o[5].astype(int), effectiveness, relative) for o in outcomes]
-    return [bins[: len(COUNTERS)] for bins in full] if kept else full
+    return [bins[: len(COUNTERS)] for bins in full] if errors_out else full
 
 
 def score(columns: Floats, effectiveness: float, relative: bool) -> Integers:
@@ -153,7 +153,7 @@ def posterior(source: CountArrays, spec: Spec) -> tuple[Floats, Floats]:
     return table.counts, table.chances
 
 
-def paint(source: Simulation, start: int, stop: int, cells: NDArray[np.bool_]) -> None:
+def draw_matrices(source: Simulation, start: int, stop: int, cells: NDArray[np.bool_]) -> None:
     alone = np.eye(source.reviewers, dtype=np.bool_)
     for i in range(start, stop):
         types = simulation.draw(source, i)

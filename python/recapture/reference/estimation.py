@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from recapture._engine import Question, Spec
-from recapture._methods import BOUNDS, METHODS
-from recapture._result import STATUSES
+from recapture._model.declarations import BOUNDS, STATUSES, Spec
+from recapture._model.methods import METHODS
 from recapture.reference import bayes, chao, detection_profile, jackknife, likelihood, two_reviewers
 from recapture.reference.tallies import Point, Tallies, failure
 
-ESTIMATORS: dict[str, Callable[[Tallies, int], Point]] = {
+POINTS: dict[str, Callable[[Tallies, int], Point]] = {
     "m0-mle": likelihood.m0_mle,
     "mt-mle": likelihood.mt_mle,
     "mh-jackknife": jackknife.mh_jackknife,
@@ -24,6 +23,8 @@ ESTIMATORS: dict[str, Callable[[Tallies, int], Point]] = {
     "chapman": two_reviewers.chapman,
     "dpm": detection_profile.dpm,
 }
+# These take every group together, and give the remainder, its error and its bounds.
+ONE_AT_A_TIME = {"bayes": bayes.estimate}
 ROUNDING = 1e-9  # Anything smaller is a zero that did not quite cancel.
 
 
@@ -38,11 +39,10 @@ def estimate(
         point = failure("too-few-reviewers", math.nan)
     elif not used:
         point = failure("nothing-found", math.nan)
-    elif name == "bayes":
-        median, error, low, high = bayes.answer(used, spec, Question.REMAINING, 0)
-        return found, median, error, low, high, STATUSES.index("ok")
+    elif name in ONE_AT_A_TIME:
+        return found, *ONE_AT_A_TIME[name](used, spec), STATUSES.index("ok")
     else:
-        point = _add([ESTIMATORS[name](group, spec.option) for group in used])
+        point = _add([POINTS[name](group, spec.option) for group in used])
     f0, variance, status = point
     if not math.isfinite(f0):
         lower, upper = (0.0 if f0 > 0 else f0), f0

@@ -12,9 +12,9 @@ from math import comb, factorial
 
 from scipy.special import ndtr
 
+from recapture._model.declarations import SELECTED_ORDER
 from recapture.reference.tallies import Point, Tallies, failure
 
-SELECTED = 0  # And -1 is the interpolated order.
 CRITICAL = 3.84
 
 
@@ -63,7 +63,7 @@ def mh_jackknife(counts: Tallies, order: int) -> Point:
     points = {k: fixed(counts, k) for k in orders}
     tests = {k: statistic(counts, k) if k < last else 0.0 for k in orders}
     m = next(k for k in orders if tests[k] < CRITICAL)
-    if order == SELECTED:
+    if order == SELECTED_ORDER:
         return points[m]
     return Point(_interpolate(counts, points, tests, m), _variance_with_selection(points, tests))
 

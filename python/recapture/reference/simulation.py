@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._engine import DefectType, Simulation
+from recapture._model.declarations import DefectType, Difficulty, Simulation
 from recapture.reference.stream import Stream
 from recapture.reference.tallies import Tallies, add, count
 
-BETA, LOGIT_NORMAL = 1, 2
 Matrix = NDArray[np.bool_]
 
 
@@ -76,7 +75,7 @@ def _draw_word(stream: Stream, scenario: Simulation, kind: DefectType, rows: ran
     if kind.probabilities.ndim == 2 or scenario.difficulty:
         finds = [_draw_defect(stream, scenario, kind, row) for row in rows]
         columns = [sum(hit << i for i, hit in enumerate(hits)) for hits in zip(*finds, strict=True)]
-    if kind.probabilities.ndim == 1 and scenario.difficulty != LOGIT_NORMAL:
+    if kind.probabilities.ndim == 1 and scenario.difficulty != Difficulty.LOGIT_NORMAL:
         columns = list(map(stream.bernoulli, kind.probabilities.tolist(), columns))
     for j in range(1, scenario.reviewers):
         # Copying changes something only where the two reviewers differ.
@@ -89,7 +88,7 @@ def _draw_word(stream: Stream, scenario: Simulation, kind: DefectType, rows: ran
 def _draw_defect(stream: Stream, scenario: Simulation, kind: DefectType, row: int) -> list[bool]:
     if kind.probabilities.ndim == 2:
         return [stream.uniform() < p for p in kind.probabilities[row].tolist()]
-    if scenario.difficulty == BETA:
+    if scenario.difficulty == Difficulty.BETA:
         # Polya's urn: after k hits in j trials, the next has chance (a + k) / (a + b + j).
         (a, b), hits = scenario.shape, list[bool]()
         for j in range(scenario.reviewers):

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._engine import Floats, Integers
-from recapture._result import STATUSES
-from recapture._summary import BIN_BITS, ERRORS, FIGURES, RELATIVE_ERRORS, WIDTHS
+from recapture._base.arrays import Floats, Integers
+from recapture._model.declarations import BIN_BITS, STATUSES, Measure
+from recapture._simulation.summary import FIGURES
 
 STEPS = 1 << 33  # In an octave.
 BIN = 1 << 23  # Steps in a bin.
@@ -51,9 +51,11 @@ def summarise(
         np.sum(passes == met),
         np.sum(met),
     ]
-    tables = {ERRORS: remaining - missed, WIDTHS: upper[finite] - remaining[finite]}
+    tables = {Measure.ERRORS: remaining - missed, Measure.WIDTHS: upper[finite] - remaining[finite]}
     if relative:
-        tables[RELATIVE_ERRORS] = (remaining - (total - found))[total > 0] / total[total > 0]
+        tables[Measure.RELATIVE_ERRORS] = (remaining - (total - found))[total > 0] / total[
+            total > 0
+        ]
     bins = defaultdict(lambda: [0, 0], {key: [number, 0] for key, number in enumerate(counters)})
     for table, values in tables.items():
         for value in values[~np.isnan(values)].tolist():

@@ -7,9 +7,10 @@ from bisect import bisect_left
 
 import numpy as np
 
-from recapture._engine import Floats, Question, Spec
-from recapture._posterior import Posterior
-from recapture._prior import Prior
+from recapture._base.arrays import Floats
+from recapture._inference.posterior import Posterior
+from recapture._model.declarations import Question, Spec
+from recapture._model.prior import Prior
 from recapture.reference.bayes.mixture import Mixture, tabulate_sum
 from recapture.reference.bayes.nodes import ease, finder_chances, integrate, mean_prior
 from recapture.reference.bayes.panel import fit_panel
@@ -64,6 +65,11 @@ class Fit:
         means: Floats = np.concatenate([row.mean for row in self.rows])
         variance = self.weights @ (means - self.weights @ means) ** 2
         return float(variance / mean_prior(self.prior, self.t)[1])
+
+
+def estimate(groups: list[Tallies], spec: Spec) -> tuple[float, float, float, float]:
+    median, error, lower, upper = answer(groups, spec, Question.REMAINING, 0)
+    return median, error, lower, upper
 
 
 def posterior(groups: list[Tallies], spec: Spec) -> Posterior:

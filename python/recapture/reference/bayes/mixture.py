@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recapture._engine import Floats
-from recapture._posterior import Posterior
+from recapture._base.arrays import Floats
+from recapture._inference.posterior import Posterior
 
 EXACT = 128
 

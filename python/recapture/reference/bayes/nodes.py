@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recapture._engine import Floats
-from recapture._prior import Prior
+from recapture._base.arrays import Floats
+from recapture._model.prior import Prior
 from recapture.reference.bayes.panel import Panel
 
 # Two normal kinds of defect: the share of the easier kind, and the SD within a kind.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recapture._engine import Floats
+from recapture._base.arrays import Floats
 
 
 class Panel(NamedTuple):

@@ -1,0 +1,1 @@
+"""Checks, text, files, threads and tables. Nothing here knows about reviews."""

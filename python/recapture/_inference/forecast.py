@@ -1,0 +1,104 @@
+"""What more reviewers would find."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recapture._base.arrays import unwrap
+from recapture._base.checks import MAX_REVIEWERS, number, whole_number
+from recapture._inference.inquiry import Inquiry, inquire
+from recapture._model.declarations import Question
+from recapture._model.engine import kernels
+from recapture._model.prior import Prior
+from recapture._model.tallying import Data
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    """The new defects that more reviewers would find: floats for one review, arrays for a batch.
+
+    `expected` is a mean. `lower` and `upper` are each one-sided at `confidence_level`.
+    """
+
+    extra_reviewers: int
+    confidence_level: float
+    expected: Any
+    lower: Any
+    upper: Any
+    status: Any
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain numbers and strings, or lists of them for a batch."""
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    def __repr__(self) -> str:
+        if np.ndim(self.expected):
+            return f"<Forecast for {self.extra_reviewers} more: {self.expected.shape} reviews>"
+        return (
+            f"<Forecast for {self.extra_reviewers} more: {self.expected:.1f} new defects "
+            f"({self.lower:.0f} to {self.upper:.0f}), {self.status}>"
+        )
+
+
+def forecast(
+    data: Data,
+    extra_reviewers: int = 1,
+    *,
+    confidence_level: float = 0.95,
+    prior: Prior | None = None,
+    grouped: bool = False,
+    workers: int = 1,
+) -> Forecast:
+    """Forecast the new defects that more reviewers, drawn from the same pool, would find.
+
+    The arguments are those of `estimate` with "bayes". The default bounds make a 90% interval.
+    With one reviewer, or nothing found, the forecast is `nan` and `status` says why.
+
+    >>> from recapture import Counts
+    >>> forecast(Counts([25, 22, 13, 5, 1, 2], per_reviewer=[16, 28, 20, 26, 23, 32]))
+    <Forecast for 1 more: 3.6 new defects (0 to 9), ok>
+    """
+    inquiry = inquire(
+        kernels, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
+    )
+    return forecast_with(inquiry, extra_reviewers)
+
+
+def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
+    extra = whole_number("extra_reviewers", extra_reviewers, 0, MAX_REVIEWERS)
+    expected, lower, upper, _ = inquiry.ask(Question.GAIN, max(extra, 1))
+    if not extra:
+        expected, lower, upper = 0 * expected, 0 * lower, 0 * upper
+    # A mean of 0.03 lies above its own 95% quantile, which is 0.
+    lower, upper = unwrap(np.minimum(lower, expected)), unwrap(np.maximum(upper, expected))
+    return Forecast(extra, inquiry.method.confidence_level, expected, lower, upper, inquiry.status)
+
+
+def reviewers_needed(
+    data: Data,
+    effectiveness: float = 0.7,
+    *,
+    prior: Prior | None = None,
+    grouped: bool = False,
+    workers: int = 1,
+) -> Any:
+    """How many more reviewers it would take to have found this share of the defects.
+
+    That is the fewest whose expected finds, with those so far, reach the share of the expected
+    total. It is a float or an array, and `nan` with one reviewer or nothing found.
+
+    >>> from recapture import Counts
+    >>> reviewers_needed(Counts([25, 22, 13, 5, 1, 2], [16, 28, 20, 26, 23, 32]), effectiveness=0.8)
+    4.0
+    """
+    return reviewers_needed_with(
+        inquire(kernels, data, workers, prior=prior, grouped=grouped), effectiveness
+    )
+
+
+def reviewers_needed_with(inquiry: Inquiry, effectiveness: float) -> Any:
+    share = number("effectiveness", effectiveness, 0, 0.9999)
+    return inquiry.ask(Question.REVIEWERS, share)[0]

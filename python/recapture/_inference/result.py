@@ -1,0 +1,122 @@
+"""What `estimate` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from recapture._base.sections import Section, as_html
+from recapture._base.text import amount, percent, plural
+from recapture._inference.diagnostics import Diagnostic, diagnose
+from recapture._inference.inquiry import Inquiry
+from recapture._inference.posterior import Posterior
+from recapture._model.declarations import STATUSES
+from recapture._model.engine import load
+from recapture._model.methods import Method
+
+Value = TypeVar("Value")
+
+
+@dataclass(eq=False, repr=False)
+class Estimate(Generic[Value]):
+    """How many defects remain: floats for one review, arrays for a batch.
+
+    `lower` and `upper` bound `remaining`, each one-sided at the method's confidence level.
+    `status` is "ok", or names what is wrong; docs/methods.md lists the names.
+    """
+
+    found: Value
+    remaining: Value
+    standard_error: Value
+    lower: Value
+    upper: Value
+    _code: Any
+    method: Method
+    _data: Any = None  # One review's data, as it was when it was estimated.
+    _engine: str = ""
+
+    @property
+    def total(self) -> Value:
+        """The defects found and those that remain."""
+        return self.found + self.remaining  # type: ignore[operator, no-any-return]
+
+    @property
+    def status(self) -> Any:
+        """A string, or an array of them."""
+        if isinstance(self._code, int):
+            return STATUSES[self._code]
+        if "_status" not in vars(self):
+            self._status = np.array(STATUSES)[self._code]
+        return self._status
+
+    @property
+    def confidence_level(self) -> float:
+        return self.method.confidence_level
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The whole distribution of the remainder, for one review and the method "bayes"."""
+        if not self.method._traits.has_prior:
+            raise ValueError(f"{self.method.name} has no posterior; estimate with 'bayes'")
+        data = self._one_review("a posterior")
+        if self.status != "ok":
+            raise ValueError(f"there is no posterior, because the status is {self.status!r}")
+        return Inquiry(load(self._engine), data, self.method).posterior()
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Two tests of the classical assumptions, then any reasons to distrust one review."""
+        data = self._one_review("diagnostics")
+        return diagnose(load(self._engine), data, self.method)
+
+    def _one_review(self, wanted: str) -> Any:
+        if self._data is None:
+            shape = np.shape(self._code)
+            raise ValueError(
+                f"this is a batch of shape {shape}; estimate one review to get {wanted}"
+            )
+        return self._data
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain numbers and strings, or lists of them for a batch."""
+        names = "found", "remaining", "total", "standard_error", "lower", "upper", "status"
+        values = {name: np.asarray(getattr(self, name)).tolist() for name in names}
+        return {"method": self.method.name, "confidence_level": self.confidence_level, **values}
+
+    def __repr__(self) -> str:
+        if not isinstance(self._code, int):
+            return f"<Estimate by {self.method.name}: {self._code.shape} reviews>"
+        return (
+            f"<Estimate by {self.method.name}: {self.found} found, {self.remaining:.1f} remaining "
+            f"({self.lower:.1f} to {self.upper:.1f}), {self.status}>"
+        )
+
+    def _repr_html_(self) -> str | None:
+        if not isinstance(self._code, int):
+            return None
+        one: Estimate[Any] = self
+        level = percent(self.confidence_level)
+        title = f"{plural(one.found, 'defect')} found (one-sided {level} bounds)"
+        return as_html([estimates_section(title, [self]), *cautions_section(self)])
+
+
+FIGURE_HEADINGS = "Remaining", "At least", "At most", "Total", "Status"
+
+
+def figure_cells(result: Estimate[Any]) -> list[str]:
+    values = result.remaining, result.lower, result.upper, result.total
+    return [*(amount(value, 1) for value in values), result.status]
+
+
+def estimates_section(title: str, results: Sequence[Estimate[Any]]) -> Section:
+    rows = [(result.method.name, *figure_cells(result)) for result in results]
+    return Section(title, rows, ("Method", *FIGURE_HEADINGS), numeric=range(1, 5))
+
+
+def cautions_section(result: Estimate[Any], *more: str) -> list[Section]:
+    cautions = [*more, *(check.message for check in result.diagnostics if check.flagged)]
+    return [Section("Cautions", [("!", caution) for caution in cautions])] if cautions else []

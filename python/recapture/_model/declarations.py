@@ -1,0 +1,154 @@
+"""What Python and the kernels both need to name, declared once.
+
+The build turns this file into a C++ header (cpp/declare.py), so it imports only the standard
+library. The named tuples are the plain data that an engine takes.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from recapture._base.arrays import Floats, Integers
+
+BOUNDS = "wald", "log-normal", "likelihood-ratio", "posterior"
+_BY_LIKELIHOOD = "likelihood-ratio", "wald", "log-normal"
+_BY_LOG_NORMAL = "log-normal", "wald"
+SELECTED_ORDER, INTERPOLATED_ORDER = 0, -1
+
+
+class Traits(NamedTuple):
+    """What an estimator offers, with each default first, and what it takes."""
+
+    bounds: tuple[str, ...]
+    needs: tuple[str, ...] = ()  # The fields of `Counts` that it reads, beyond the frequencies.
+    required: tuple[str, ...] = ()  # Those without which it has no estimate.
+    orders: tuple[str | int, ...] = ()
+    variants: tuple[int, ...] = ()
+    has_prior: bool = False
+    cost: int = 2  # Of one review, in rough nanoseconds.
+
+
+_FINDS, _ALONE = ("per_reviewer",), ("alone",)
+ESTIMATORS = {
+    "m0-mle": Traits(_BY_LIKELIHOOD),
+    "mt-mle": Traits(_BY_LIKELIHOOD, _FINDS, _FINDS),
+    "mh-jackknife": Traits(
+        ("wald", "log-normal"), orders=("selected", "interpolated", 1, 2, 3, 4, 5)
+    ),
+    "mt-chao": Traits(_BY_LOG_NORMAL, _ALONE, _ALONE),
+    "mh-chao": Traits(_BY_LOG_NORMAL),
+    "mh-chao2": Traits(_BY_LOG_NORMAL),
+    "mh-chao2-corrected": Traits(_BY_LOG_NORMAL),
+    "mth-chao": Traits(_BY_LOG_NORMAL, (*_FINDS, "overlap"), _FINDS, variants=(3, 1, 2)),
+    "lincoln-petersen": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
+    "chapman": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
+    "dpm": Traits(_BY_LOG_NORMAL),
+    "bayes": Traits(("posterior",), _FINDS, has_prior=True, cost=20_000),
+}
+
+# Of several groups' statuses, the later is reported. Stored summaries count them in this order.
+STATUSES = (
+    "ok",
+    "below-found",
+    "zero-variance",
+    "needs-matrix",
+    "flat-profile",
+    "none-found-twice",
+    "no-overlap",
+    "needs-per-reviewer",
+    "nothing-found",
+    "too-few-reviewers",
+    "too-many-reviewers",
+    "failed",
+)
+# A summary's keys: its counters, and then each measure's bins. See docs/reference/stored-data.md.
+COUNTERS = (*STATUSES, "covered", "decided-rightly", "target-met")
+BIN_BITS = 18
+
+
+class Measure(IntEnum):
+    ERRORS = 1
+    RELATIVE_ERRORS = 2
+    WIDTHS = 3
+
+
+class Difficulty(IntEnum):
+    """The numbers are part of a scenario's fingerprint."""
+
+    EQUAL = 0
+    BETA = 1
+    LOGIT_NORMAL = 2
+
+
+class Question(IntEnum):
+    """What the method "bayes" can be asked: each with its argument, and then its answer."""
+
+    REMAINING = auto()  # None: the remainder's median, standard deviation and bounds.
+    GAIN = auto()  # More reviewers: the mean and bounds of the new defects that they find.
+    CHANCE = auto()  # A whole number: the probability that no more defects than that remain.
+    REVIEWERS = auto()  # A share of the total: how many more reviewers would reach it.
+    PRIOR_WEIGHT = auto()  # None: how far the fit follows a shift in the prior, from 0 to 1.
+
+
+class Spec(NamedTuple):
+    """A method, as numbers."""
+
+    estimator: int  # Its place in ESTIMATORS.
+    bound: int  # Its place in BOUNDS.
+    option: int  # The variant, or the jackknife's order.
+    grouped: bool
+    z: float  # The normal quantile at the confidence level.
+    radius: float  # The square root of the chi-square(1) quantile at that level.
+    level: float
+    prior: tuple[float, ...]  # The fields of `Prior`, for "bayes".
+
+
+class CountArrays(NamedTuple):
+    """The fields of `Counts`, each of shape (reviews, groups, ...)."""
+
+    frequencies: Integers
+    per_reviewer: Integers | None
+    alone: Integers | None
+    overlap: Floats | None
+
+
+class DefectType(NamedTuple):
+    size: int
+    probabilities: Floats  # One for each reviewer, or a row of them for each defect.
+    direct: bool  # Draw the tallies without the trials.
+    false_alarms: float
+
+
+class Simulation(NamedTuple):
+    """A scenario with the key of its random stream."""
+
+    key: tuple[int, ...]
+    reviewers: int
+    types: tuple[DefectType, ...]
+    difficulty: Difficulty
+    shape: tuple[float, float]
+    random_count: bool
+    dependence: float
+    undetectable: float
+
+
+class Panels(NamedTuple):
+    """Virtual inspections of a document: review i is panel i % panels on subset i // panels.
+
+    Defect i is bit i % 64 of word i // 64. A `cut` other than 0 splits each group in two: the
+    defects that at most so many of the panel found, and the rest.
+    """
+
+    columns: NDArray[np.uint64]  # (all reviewers, words)
+    subsets: NDArray[np.uint64]  # (subsets, words)
+    members: Integers | None  # (panels, reviewers), or None for all, as itertools orders them.
+    panels: int
+    reviewers: int
+    total: int  # The defects in each subset. Those that nobody found need no bit.
+    groups: NDArray[np.uint64]  # (groups, words)
+    cut: int = 0

@@ -1,0 +1,105 @@
+"""The calls that the compiled kernels and the reference both implement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, Protocol, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recapture._base.arrays import Floats, Integers
+from recapture._base.threads import check_cancelled
+from recapture._model.declarations import CountArrays, Panels, Simulation, Spec
+
+COMPILED = "recapture._core"
+REFERENCE = "recapture.reference.engine"
+
+
+Figures: TypeAlias = tuple[int, float, float, float, float, int]
+# An array is one matrix, or a batch of them along its first axis.
+Source: TypeAlias = CountArrays | Simulation | Panels | NDArray[Any]
+
+
+class Engine(Protocol):
+    """Calls that take `start` and `stop` work on those reviews of the source, in one thread."""
+
+    __name__: str
+
+    def tally(
+        self,
+        source: Source,
+        start: int,
+        stop: int,
+        grouped: bool,
+        counts: CountArrays,
+        missed: Integers,
+        total: Integers,
+        /,
+    ) -> None:
+        """Fill the arrays that are given."""
+
+    def estimate(
+        self, source: Source, start: int, stop: int, spec: Spec, out: tuple[NDArray[Any], ...], /
+    ) -> None:
+        """Fill the arrays of found, remaining, standard error, lower, upper and status code."""
+
+    def estimate_one(self, source: Source, spec: Spec, /) -> Figures:
+        """Return the same six for a single review."""
+
+    def summarise(
+        self,
+        source: Source,
+        start: int,
+        stop: int,
+        specs: Sequence[Spec],
+        effectiveness: float,
+        relative: bool,
+        errors_out: Sequence[Floats] = (),
+        /,
+    ) -> list[Integers]:
+        """Estimate with each method and score it against the truth."""
+
+    def score(self, columns: Floats, effectiveness: float, relative: bool, /) -> Integers:
+        """Summarise estimates made elsewhere: remaining, upper, found, missed and total."""
+
+    def describe(self, summary: Integers, measure: int, keep_infinite: bool, /) -> list[float]:
+        """Return a summary's `FIGURES` of one measure, each followed by its Monte Carlo error."""
+
+    def draw_matrices(
+        self, source: Simulation, start: int, stop: int, cells: NDArray[np.bool_], /
+    ) -> None:
+        """Mark the finds in zeroed matrices."""
+
+    def ask(
+        self,
+        source: CountArrays,
+        start: int,
+        stop: int,
+        spec: Spec,
+        question: int,
+        answers: Floats,
+        /,
+    ) -> None:
+        """Replace each review's row of four, which starts with the argument, by the answer."""
+
+    def posterior(self, source: CountArrays, spec: Spec, /) -> tuple[Floats, Floats]:
+        """Return the fields of `Posterior` for one review that "bayes" can use."""
+
+
+class Kernels(Engine, Protocol):
+    """The extension, which has a few calls more."""
+
+    def estimate_small(self, cells: NDArray[Any], spec: Spec, /) -> Figures | None: ...
+    def profile(self, counts: CountArrays, equal_reviewers: bool, values: Floats, /) -> None: ...
+    def on_heartbeat(self, check: Callable[[], None], /) -> None: ...
+
+
+def load(name: str) -> Engine:
+    """Engines travel to other processes by name."""
+    return cast("Engine", import_module(name))
+
+
+kernels = cast("Kernels", load(COMPILED))
+kernels.on_heartbeat(check_cancelled)

@@ -1,0 +1,164 @@
+"""`Method`: an estimator with its options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
+from typing import Any, TypeAlias, TypedDict, TypeVar
+
+from recapture._base.checks import flag, number, one_or_many, suggestion
+from recapture._model.counts import Counts
+from recapture._model.declarations import (
+    BOUNDS,
+    ESTIMATORS,
+    INTERPOLATED_ORDER,
+    SELECTED_ORDER,
+    Spec,
+    Traits,
+)
+from recapture._model.prior import Prior
+
+T = TypeVar("T")
+METHODS = tuple(ESTIMATORS)
+DEFAULT = "bayes"
+_ORDERS = {"selected": SELECTED_ORDER, "interpolated": INTERPOLATED_ORDER}
+_USUAL_PRIOR = Prior().to_dict()
+
+UserEstimator: TypeAlias = "Callable[[Counts], Any]"
+MethodLike: TypeAlias = "str | Method | UserEstimator"
+
+
+class MethodOptions(TypedDict, total=False):
+    """The options of `Method`, which `estimate` takes directly."""
+
+    bound: str | None
+    grouped: bool
+    confidence_level: float
+    order: str | int | None
+    variant: int | None
+    prior: Prior | None
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator with its options. An option left at None takes the estimator's default.
+
+    `estimator` is one of `METHODS` or, for sweeps and evaluations, your own function. That takes
+    a batch of `Counts` and returns an array of remainders, or a pair of those and upper bounds.
+    `name` labels the method in results.
+
+    >>> Method("mh-jackknife", order=1, grouped=True).name
+    'mh-jackknife(order=1, grouped)'
+    """
+
+    estimator: str | UserEstimator
+    _: KW_ONLY
+    bound: str | None = None
+    grouped: bool = False
+    confidence_level: float = 0.95
+    order: str | int | None = None
+    variant: int | None = None
+    prior: Prior | None = None
+    name: str = ""
+    _spec: Spec = field(init=False, repr=False, compare=False)
+    _traits: Traits = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        base, traits = _look_up(self.estimator)
+        level = number("confidence_level", self.confidence_level, 0, 1, strict=True)
+        if level < 0.5:
+            raise ValueError(f"confidence_level is {level}; give at least 0.5, such as 0.95")
+        settled: dict[str, Any] = {"confidence_level": level, "_traits": traits}
+        unusual = [] if level == 0.95 else [f"confidence_level={level}"]
+        offered: dict[str, Sequence[object]]
+        offered = {"bound": traits.bounds, "order": traits.orders, "variant": traits.variants}
+        for option, choices in offered.items():
+            settled[option] = _choose(base, option, getattr(self, option), choices)
+            if choices and settled[option] != choices[0]:
+                unusual.append(f"{option}={settled[option]}")
+        settled["prior"] = prior = _check_prior(base, self.prior, traits.has_prior)
+        if prior:
+            changed = (item for item in prior.to_dict().items() if item not in _USUAL_PRIOR.items())
+            unusual += [f"{constant}={value}" for constant, value in changed]
+        settled["grouped"] = flag("grouped", self.grouped)
+        if self.grouped:
+            unusual.append("grouped")
+        settled["name"] = str(self.name) or (f"{base}({', '.join(unusual)})" if unusual else base)
+        vars(self).update(settled)
+        if isinstance(self.estimator, str):
+            vars(self).update(_spec=self._as_numbers(self.estimator))
+        elif unusual:
+            raise ValueError(f"{base} is your own function, so it cannot take {unusual[0]}")
+
+    def _as_numbers(self, estimator: str) -> Spec:
+        from statistics import NormalDist
+
+        order = _ORDERS.get(str(self.order), self.order)
+        tail = 1 - self.confidence_level
+        return Spec(
+            METHODS.index(estimator),
+            BOUNDS.index(str(self.bound)),
+            int(order or self.variant or 0),
+            self.grouped,
+            -NormalDist().inv_cdf(tail),
+            -NormalDist().inv_cdf(tail / 2),
+            self.confidence_level,
+            tuple(self.prior.to_dict().values()) if self.prior else (),
+        )
+
+
+def _look_up(estimator: object) -> tuple[str, Traits]:
+    if callable(estimator):
+        return getattr(estimator, "__name__", type(estimator).__name__), Traits(())
+    if not isinstance(estimator, str):
+        raise TypeError(f"method is {estimator!r}; give a name such as 'mt-mle', or a Method")
+    if estimator not in ESTIMATORS:
+        raise ValueError(f"method is {estimator!r}; {suggestion(estimator, METHODS)}")
+    return estimator, ESTIMATORS[estimator]
+
+
+def _check_prior(estimator: str, prior: object, wanted: bool) -> Prior | None:
+    if prior is None:
+        return Prior() if wanted else None
+    if not wanted:
+        raise ValueError(f"prior is given, but {estimator} has none; leave it out, or use 'bayes'")
+    if not isinstance(prior, Prior):
+        raise TypeError(f"prior is {prior!r}; give a Prior, such as Prior(detection=0.2)")
+    return prior
+
+
+def _choose(estimator: str, option: str, value: object, choices: Sequence[T]) -> T | None:
+    if value is None:
+        return choices[0] if choices else None
+    if not choices:
+        raise ValueError(f"{option} is {value!r}; leave it out, since {estimator} has no {option}")
+    if isinstance(value, bool) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{option} is {value!r}; for {estimator}, choose from {listed}")
+    return choices[choices.index(value)]
+
+
+named = lru_cache(maxsize=256, typed=True)(Method)
+
+
+def resolve(method: MethodLike, options: MethodOptions) -> Method:
+    """Checking a method takes far longer than running it, so names are checked only once."""
+    if isinstance(method, Method):
+        if options:
+            raise TypeError(
+                f"{next(iter(options))} is given beside a Method; give it to the Method"
+            )
+        return method
+    try:
+        return named(method, **options) if type(method) is str else Method(method, **options)
+    except TypeError:  # It may only say that an option is unhashable.
+        pass
+    return Method(method, **options)
+
+
+def resolve_all(methods: MethodLike | Iterable[MethodLike]) -> tuple[Method, ...]:
+    resolved = tuple(resolve(method, {}) for method in one_or_many(methods))
+    if not resolved:
+        raise ValueError("methods is empty; give at least one, such as 'mt-mle'")
+    return resolved

@@ -1,0 +1,1 @@
+"""The report on one review: its content, and its wording."""

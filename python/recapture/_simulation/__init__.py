@@ -1,0 +1,1 @@
+"""Simulated reviews, and the sweeps that score methods on them."""

@@ -1,0 +1,170 @@
+"""A sweep's progress on disk. docs/stored-data.md describes the format.
+
+It is an SQLite file, because a large study cannot be rewritten whole every two seconds, and a
+transaction replaces just the scenarios that have moved on, atomically.
+"""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from recapture._base.arrays import Integers
+from recapture._base.files import atomic_write, check_writable
+
+APPLICATION_ID = b"RCPT"
+FORMAT_VERSION = 1
+SECONDS_BETWEEN_SAVES = 2.0
+_MOST_UNSAVED_BYTES = 4 * 10**6  # So that the save after Ctrl-C is quick.
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE study (description TEXT NOT NULL, digest BLOB NOT NULL);
+CREATE TABLE progress (
+    scenario INTEGER PRIMARY KEY, done INTEGER NOT NULL, summaries BLOB NOT NULL,
+    digest BLOB NOT NULL
+);
+"""
+
+
+class Checkpoint:
+    """Holds, for each scenario, the summaries of its first `done` replicates."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"checkpoint is {path!r}; give a path")
+        check_writable(path)
+        self.name, self.path = os.fspath(path), Path(path).resolve()
+        self.study: dict[str, Any] | None = None
+        self.done: dict[int, int] = {}  # When the file was opened.
+        self._study_digest = b""
+        self._unsaved: dict[int, tuple[int, Sequence[Integers]]] = {}
+        self._unsaved_bytes, self._saved_at = 0, monotonic()
+        if self.path.exists():
+            self._check_header()
+            self._verify()
+
+    def begin(self, study: Mapping[str, Any], replicates: int) -> None:
+        """Make the file, or refuse one that is not this study's."""
+        if self.study is None:
+            return self._create(json.dumps(study))
+        for key, value in study.items():
+            if self.study.get(key) != value:
+                raise self._refusal(f"belongs to another study, which differs in its {key}")
+        if (most := max(self.done.values(), default=0)) > replicates:
+            raise ValueError(
+                f"replicates is {replicates:,}, but checkpoint {self.name} already holds "
+                f"{most:,}; ask for at least as many, or give another path"
+            )
+
+    def load(self, place: int) -> list[Integers]:
+        with self._open() as database:
+            query = "SELECT summaries, digest FROM progress WHERE scenario = ?"
+            summaries, digest = database.execute(query, [place]).fetchone() or (b"", b"")
+        if digest != self._digest(place, self.done[place], summaries):
+            raise ValueError(f"another run has changed checkpoint {self.name}; run one at a time")
+        return _unpack(summaries)
+
+    def note(self, place: int, done: int, summaries: Sequence[Integers]) -> None:
+        if place not in self._unsaved:
+            self._unsaved_bytes += sum(summary.nbytes for summary in summaries)
+        self._unsaved[place] = done, summaries
+        due = monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
+        if due or (self._unsaved_bytes > _MOST_UNSAVED_BYTES and len(self._unsaved) > 1):
+            self.save()
+
+    def save(self) -> None:
+        unsaved, self._unsaved, self._unsaved_bytes = self._unsaved, {}, 0
+        rows = [(place, done, _pack(summaries)) for place, (done, summaries) in unsaved.items()]
+        if rows:
+            with self._open() as database, database:
+                statement = "REPLACE INTO progress VALUES (?, ?, ?, ?)"
+                database.executemany(statement, [(*row, self._digest(*row)) for row in rows])
+        self._saved_at = monotonic()
+
+    def _create(self, description: str) -> None:
+        self._study_digest = hashlib.sha256(description.encode()).digest()
+        # SQLite would play the journal of a deleted checkpoint back into this one.
+        Path(f"{self.path}-journal").unlink(missing_ok=True)
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(_SCHEMA)
+            with database:
+                row = description, self._study_digest
+                database.execute("INSERT INTO study VALUES (?, ?)", row)
+            with atomic_write(self.name) as file:
+                file.write(database.serialize())
+
+    def _check_header(self) -> None:
+        """Without SQLite, which may write to another program's database just by opening it."""
+        with self.path.open("rb") as file:
+            header = file.read(72)
+        if header[68:] != APPLICATION_ID:
+            raise self._refusal("is damaged, or is not a checkpoint")
+        if (version := int.from_bytes(header[60:64])) != FORMAT_VERSION:
+            raise self._refusal(f"has format {version}, which needs a newer recapture")
+
+    def _verify(self) -> None:
+        with self._open() as database:
+
+            def pragma(name: str) -> Any:
+                return database.execute(f"PRAGMA {name}").fetchone()[0]
+
+            database.execute("BEGIN")  # One view of the file, even if a run is writing to it.
+            whole = pragma("page_count") * pragma("page_size") == self.path.stat().st_size
+            if not whole or pragma("quick_check") != "ok":
+                raise self._refusal("is damaged")
+            query = "SELECT CAST(description AS BLOB), digest FROM study"
+            description, self._study_digest = database.execute(query).fetchone() or (b"", b"")
+            if self._study_digest != hashlib.sha256(description).digest():
+                raise self._refusal("is damaged")
+            query = "SELECT scenario, done, summaries, digest FROM progress"
+            for place, done, summaries, digest in database.execute(query):
+                if type(summaries) is not bytes or digest != self._digest(place, done, summaries):
+                    raise self._refusal("is damaged")
+                self.done[place] = done
+        self.study = json.loads(description)
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True)) as database:
+                yield database
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            cause = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if cause in (0, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._refusal("is damaged") from None
+            code = errno.ENOSPC if cause == sqlite3.SQLITE_FULL else errno.EIO
+            raise OSError(code, f"cannot use the checkpoint ({error})", self.name) from None
+
+    def _digest(self, place: object, done: object, summaries: bytes) -> bytes:
+        return hashlib.sha256(self._study_digest + f"{place} {done} ".encode() + summaries).digest()
+
+    def _refusal(self, reason: str) -> ValueError:
+        return ValueError(f"checkpoint {self.name} {reason}; give another path, or delete it")
+
+
+def _pack(summaries: Sequence[Integers]) -> bytes:
+    """Keys as steps and bytes by significance, which leaves long runs for zlib."""
+    words = np.concatenate(summaries).astype("<i8", copy=False)
+    words[:, 0] = np.diff(words[:, 0], prepend=0)
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return packer.compress(words.view(np.uint8).T.tobytes()) + packer.flush()
+
+
+def _unpack(blob: bytes) -> list[Integers]:
+    planes = np.frombuffer(zlib.decompress(blob), np.uint8).reshape(24, -1)
+    words = np.ascontiguousarray(planes.T).view("<i8").astype(np.int64)
+    words[:, 0] = np.cumsum(words[:, 0])
+    return np.split(words, np.flatnonzero(words[:, 0] == 0)[1:])  # Each summary starts at key 0.
