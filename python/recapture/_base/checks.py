@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Collection, Iterable
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -49,8 +50,11 @@ def flag(name: str, value: object) -> bool:
 
 def numeric_array(name: str, values: object) -> NDArray[Any]:
     """Return `values` as a rectangular array of numbers, without changing any of them."""
-    if type(values) is not np.ndarray and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked cells; fill them in or leave that reviewer out")
+    if _has_masked_cells(values):
+        raise ValueError(
+            f"{name} has masked cells; fill them in, and give Review() a seen= mask if they "
+            "stand for what a reviewer did not look at"
+        )
     try:
         array = np.asarray(values)
         if array.dtype == object:
@@ -62,6 +66,20 @@ def numeric_array(name: str, values: object) -> NDArray[Any]:
         culprit = next((cell for cell in cells if not isinstance(cell, Real)), values)
         raise TypeError(f"{name} holds {culprit!r}; give numbers only")
     return array
+
+
+def _has_masked_cells(values: object) -> bool:
+    """NumPy drops the masks of arrays that it finds inside a list, at any depth."""
+    if type(values) is np.ndarray:
+        return values.dtype == object and _has_masked_cells(values.ravel().tolist())
+    if not isinstance(values, list | tuple):
+        return bool(np.ma.is_masked(values))
+    kinds = set(map(type, values))
+    if kinds <= {int, float, bool}:
+        return False
+    if kinds <= {list, tuple}:
+        return _has_masked_cells(list(chain.from_iterable(values)))
+    return any(map(_has_masked_cells, values))
 
 
 def require(valid: NDArray[np.bool_], name: str, array: NDArray[Any], remedy: str) -> None:

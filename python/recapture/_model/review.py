@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recapture._base.checks import check_marks, matrix_array
+from recapture._base.checks import check_marks, matrix_array, numeric_array, require
 from recapture._base.sections import Section, as_html
 from recapture._base.text import plural
 
@@ -18,7 +19,11 @@ class Review:
     """A 0/1 matrix with a row for each defect and a column for each reviewer.
 
     `reviewers` and `defects` name the columns and rows; `groups` gives each defect's type. A row
-    of zeros is a known defect that no reviewer found. It takes no part in an estimate.
+    of zeros is a known defect that no reviewer found. It takes no part in an estimate. A data frame
+    brings its own names.
+
+    Where reviewers read different parts, `seen` says who looked at what, in the shape of the
+    matrix. The attribute is None when everyone saw everything.
 
     >>> review = Review([[1, 0], [1, 1], [0, 0]], reviewers=["R1", "R2"])
     >>> review.found, review.frequencies.tolist(), review.per_reviewer.tolist()
@@ -31,6 +36,8 @@ class Review:
         reviewers: Iterable[object] | None = None,
         defects: Iterable[object] | None = None,
         groups: Iterable[Hashable] | None = None,
+        *,
+        seen: ArrayLike | None = None,
     ) -> None:
         array = matrix_array("matrix", matrix)
         if array.ndim > 2:
@@ -40,16 +47,20 @@ class Review:
             )
         check_marks("matrix", array)
         rows, columns = array.shape
-        self.matrix: NDArray[np.bool_] = array.astype(np.bool_, order="C")
-        self.matrix.flags.writeable = False
+        self.matrix = _frozen(array)
+        self.seen = None if seen is None else _seen(seen, self.matrix)
+        if hasattr(matrix, "columns"):
+            headings = getattr(matrix, "column_names", matrix.columns)
+            reviewers = _labels(headings) if reviewers is None else reviewers
+            defects = _labels(getattr(matrix, "index", ())) if defects is None else defects
         self.reviewers = _names("reviewers", reviewers, columns) or _numbered("R", columns)
-        self._defects = _names("defects", defects, rows)
+        self._defects: Sequence[str] | None = _names("defects", defects, rows)
         self.groups = None if groups is None else _groups(groups, rows)
 
     @cached_property
     def defects(self) -> tuple[str, ...]:
         """The name of each row."""
-        return self._defects or _numbered("D", len(self.matrix))
+        return tuple(self._defects or _numbered("D", len(self.matrix)))
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
@@ -69,11 +80,12 @@ class Review:
 
     def by_group(self) -> dict[Hashable, Review]:
         """Split the review by defect type, in order of first appearance."""
-        names = self._defects
-        return {
-            group: Review(self.matrix[rows], self.reviewers, names and [names[i] for i in rows])
-            for group, rows in self._group_rows().items()
-        }
+        return {group: self._part(rows) for group, rows in self._group_rows().items()}
+
+    def _part(self, rows: NDArray[np.intp]) -> Review:
+        names = [self.defects[i] for i in rows] if self._defects else None
+        seen = None if self.seen is None else self.seen[rows]
+        return Review(self.matrix[rows], self.reviewers, names, seen=seen)
 
     @cached_property
     def _group_matrices(self) -> list[NDArray[np.bool_]]:
@@ -99,6 +111,36 @@ class Review:
         marks = zip(self.defects, matrix.tolist(), strict=False)
         rows = [(name, *("●" if found else "" for found in row)) for name, row in marks]
         return as_html([Section(title, rows, ("Defect", *self.reviewers[:12]))])
+
+
+def _frozen(array: NDArray[Any]) -> NDArray[np.bool_]:
+    """A read-only copy in which true is 1. Imaging libraries and C code store it as 255."""
+    numbers = array.view(np.uint8) if array.dtype == np.bool_ else array
+    marks = numbers.astype(np.bool_, order="C")
+    marks.flags.writeable = False
+    return marks
+
+
+def _seen(values: ArrayLike, matrix: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    array = numeric_array("seen", values)
+    if array.shape != matrix.shape:
+        raise ValueError(
+            f"seen has shape {array.shape} and matrix has {matrix.shape}; give both a row for "
+            "each defect and a column for each reviewer"
+        )
+    if array.dtype != np.bool_:
+        require((array == 0) | (array == 1), "seen", array, "use 1 for seen and 0 for unseen")
+    seen = _frozen(array)
+    remedy = "the matrix has a find there, so mark the cell as seen or take the find out"
+    require(seen >= matrix, "seen", seen, remedy)
+    return None if seen.all() else seen
+
+
+def _labels(axis: Iterable[object]) -> list[str] | None:
+    """The names along a frame's axis, unless they repeat or are only its positions."""
+    names = [":".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in axis]
+    positions = not getattr(axis, "name", None) and all(n == str(i) for i, n in enumerate(names))
+    return None if positions or len(set(names)) < len(names) else names
 
 
 def _numbered(prefix: str, count: int) -> tuple[str, ...]:
