@@ -49,9 +49,9 @@ function(add_kernels name source bytes registers)
   target_link_libraries(_core PRIVATE ${name})
 endfunction()
 
-# The method "bayes" has packs of 16 doubles on every instruction set.
+# The method "bayes" has packs of 8 doubles on every instruction set.
 function(add_instruction_set name bytes)
-  math(EXPR registers "128 / ${bytes}")
+  math(EXPR registers "64 / ${bytes}")
   add_kernels(${name} cpp/kernels.cpp ${bytes} 4 ${ARGN})
   add_kernels(bayes_${name} cpp/bayes/model.cpp ${bytes} ${registers} ${ARGN})
 endfunction()

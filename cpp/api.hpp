@@ -26,27 +26,29 @@ struct Method {
   bool grouped;
   double z;                // The normal quantile at the confidence level.
   double radius;           // The square root of the chi-square(1) quantile at that level.
+  int every_column_below;
   MakeFitter make_fitter;  // Only if it fits one review at a time.
 };
 
 // What is wanted beyond the pooled frequencies and per-reviewer counts.
 struct Needs {
-  bool alone = false, overlap = false, groups = false;
+  bool alone = false, overlap = false, distinct = false, groups = false;
 };
 
-// Tallies as arrays of shape (reviews, groups, reviewers); `overlap` has one more column.
-// Any but the frequencies may be null.
+// Tallies as arrays of shape (reviews, groups, reviewers); `overlap` has one more column, and
+// `distinct` twice as many. Any but the frequencies may be null.
 struct CountArrays {
   int reviewers, groups;
   Index *frequencies, *per_reviewer, *alone;
   double* overlap;
+  Index* distinct;
 };
 
 // 0/1 cells of any numeric type, told apart by their bits. Strides are in bytes.
 struct Matrices {
   const char* cells;
   int cell_size;
-  bool floating;
+  bool floating, boolean;
   Index reviews, defects;
   int reviewers;
   Index review_stride, defect_stride, reviewer_stride;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <numeric>
 #include <string_view>
 
 #include "api.hpp"
@@ -46,18 +47,30 @@ struct Fields {
   }
 };
 
-inline bayes::Settings read_bayes(Fields spec) {
-  // Even one review fills the widest vectors, with quadrature nodes.
-  return {std::bit_cast<bayes::Prior>(spec.get<std::array<double, 6>>(SpecField::prior)),
-          spec.get<double>(SpecField::level),
-          bayes_for(forced ? *forced : *supported_kernels().back())};
+inline bayes::Kind read_kind(Fields f) {
+  using F = KindField;
+  return {f.get<double>(F::weight), f.get<double>(F::detection), f.get<double>(F::detection_sd),
+          f.get<double>(F::difficulty_sd), f.get<double>(F::difficulty_sd_spread),
+          f.get<double>(F::blind_share), f.get<double>(F::blind_share_spread)};
+}
+
+// Returns a function that makes the model, which takes time and needs no GIL.
+inline auto read_bayes(Fields spec) {
+  using F = BeliefField;
+  const Fields f{spec[SpecField::prior]};
+  bayes::Belief belief{{}, f.get<double>(F::reviewer_sd), f.get<double>(F::misfit),
+                       f.get<double>(F::defects), f.get<double>(F::defects_spread)};
+  for (const py::handle kind : f[F::kinds]) belief.kinds.push_back(read_kind({kind}));
+  // Even one review fills the widest vectors.
+  const bayes::MakeModel make = bayes_for(forced ? *forced : *supported_kernels().back());
+  return [=, level = spec.get<double>(SpecField::level)] { return make(belief, level); };
 }
 
 // Each method that fits one review at a time reads its own settings here.
 inline MakeFitter read_fitter(Estimator estimator, Fields spec) {
   switch (estimator) {
     case Estimator::bayes:
-      return [settings = read_bayes(spec)](int reviewers) { return settings.model(reviewers); };
+      return read_bayes(spec);
     default:
       return {};
   }
@@ -73,14 +86,14 @@ inline Method read_method(py::handle spec) {
           f.get<bool>(F::grouped),
           f.get<double>(F::z),
           f.get<double>(F::radius),
-          read_fitter(estimator, f)};
+          f.get<int>(F::every_column_below), read_fitter(estimator, f)};
 }
 
 inline CountArrays read_counts(Fields f) {
   using F = CountArraysField;
   const py::array frequencies = array_of(f[F::frequencies]);
   return {int(frequencies.shape(2)),       int(frequencies.shape(1)), data<Index>(frequencies),
-          data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap])};
+          data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap]), data<Index>(f[F::distinct])};
 }
 
 inline Matrices read_matrices(const py::array& cells) {
@@ -88,6 +101,7 @@ inline Matrices read_matrices(const py::array& cells) {
   return {static_cast<const char*>(cells.data()),
           int(cells.itemsize()),
           cells.dtype().kind() == 'f',
+ cells.dtype().kind() == 'b',
           rows ? cells.shape(0) : 1,
           cells.shape(rows),
           int(cells.shape(rows + 1)),
@@ -158,16 +172,38 @@ inline std::span<double> values_of(py::handle array) {
   return {data<double>(array), std::size_t(array_of(array).size())};
 }
 
-inline Review read_review(const CountArrays& counts, Index i) {
-  const int t = counts.reviewers;
-  Review review;
-  for (Index g = i * counts.groups; g < (i + 1) * counts.groups; ++g) {
-    Group& group = review.emplace_back(t);
-    std::copy_n(counts.frequencies + g * t, t, group.frequencies.begin());
-    if (counts.per_reviewer)
-      std::copy_n(counts.per_reviewer + g * t, t, group.per_reviewer.begin());
+// Reviews for a `Fitter`, which may differ in their reviewers, rounds and known misses.
+class Evidence {
+ public:
+  explicit Evidence(Fields f)
+      : groups(array_of(f[F::panels]).shape(1)),
+        rounds(array_of(f[F::panels]).shape(2)),
+        columns(array_of(f[F::frequencies]).shape(2)),
+        panels(data<Index>(f[F::panels])),
+        frequencies(data<Index>(f[F::frequencies])),
+        known(data<Index>(f[F::known])),
+        reviewers(data<Index>(f[F::reviewers])) {}
+
+  // It lasts until the next call.
+  const Review& operator[](Index i) {
+    review.known = double(known[i]);
+    review.reviewers = int(reviewers[i]);
+    review.groups.resize(groups);
+    for (Index row = i * groups; Group& group : review.groups) {
+      group.panels.assign(panels + row * rounds, panels + (row + 1) * rounds);
+      std::erase(group.panels, 0);
+      const Index* const first = frequencies + row++ * columns;
+      group.frequencies.assign(first, first + std::reduce(group.panels.begin(), group.panels.end()));
+    }
+    heartbeat(200 * groups);
+    return review;
   }
-  return review;
-}
+
+ private:
+  using F = EvidenceField;
+  Index groups, rounds, columns;
+  const Index *panels, *frequencies, *known, *reviewers;
+  Review review;
+};
 
 }  // namespace recapture

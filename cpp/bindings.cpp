@@ -37,17 +37,38 @@ void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle
            py::handle missed, py::handle total) {
   const OpenSource open(reviews);
   const TallyOutput out{read_counts({counts}), data<Index>(missed), data<Index>(total)};
-  const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr, grouped};
+  const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr, out.counts.distinct != nullptr, grouped};
   const py::gil_scoped_release unlocked;
   kernels(stop - start).tally(open.source, {start, stop}, needs, out);
+}
+
+EstimateOutput read_output(Fields f) {
+  return {data<Index>(f[0]),  data<double>(f[1]), data<double>(f[2]),
+                           data<double>(f[3]), data<double>(f[4]), data<std::uint8_t>(f[5])};
+}
+
+void fit(py::handle reviews, Index start, Index stop, py::handle spec, py::handle columns) {
+  Evidence evidence({reviews});
+  const Method method = read_method(spec);
+  const EstimateOutput out = read_output({columns});
+  const py::gil_scoped_release unlocked;
+  const auto fitter = method.make_fitter();
+  for (Index i = 0; i < stop - start; ++i) {
+    const Review& review = evidence[start + i];
+    const Fitted fitted = fitter->estimate(review);
+    out.found[i] = Index(review.found());
+    out.remaining[i] = fitted.remaining;
+    out.standard_error[i] = fitted.standard_error;
+    out.lower[i] = fitted.lower;
+    out.upper[i] = fitted.upper;
+    out.status[i] = std::uint8_t(fitted.status);
+  }
 }
 
 void estimate(py::handle reviews, Index start, Index stop, py::handle spec, py::handle columns) {
   const OpenSource open(reviews);
   const Method method = read_method(spec);
-  const Fields f{columns};
-  const EstimateOutput out{data<Index>(f[0]),  data<double>(f[1]), data<double>(f[2]),
-                           data<double>(f[3]), data<double>(f[4]), data<std::uint8_t>(f[5])};
+  const EstimateOutput out = read_output({columns});
   const py::gil_scoped_release unlocked;
   kernels(stop - start).estimate(open.source, {start, stop}, method, out);
 }
@@ -136,28 +157,36 @@ void profile(py::handle counts, bool equal_reviewers, py::handle values) {
 
 void ask(py::handle reviews, Index start, Index stop, py::handle spec, int question,
          py::handle answers) {
-  const CountArrays counts = read_counts({reviews});
-  const auto model = read_bayes({spec}).model(counts.reviewers);
+  Evidence evidence({reviews});
+  const auto make = read_bayes({spec});
   double* const rows = data<double>(answers);
   const py::gil_scoped_release unlocked;
+  const auto model = make();
   for (Index i = start; i < stop; ++i) {
-    double* const row = rows + i * std::tuple_size_v<bayes::Answer>;
-    std::ranges::copy(model->answer(read_review(counts, i), Question(question), *row), row);
-    heartbeat(200);
+    double* const row = rows + i * answer_size;
+    std::ranges::copy(model->answer(evidence[i], Question(question), *row), row);
   }
 }
 
+// Calls one of the model's members on the first review.
+template <auto member>
+auto of_first(py::handle review, py::handle spec) {
+  Evidence evidence({review});
+  const auto make = read_bayes({spec});
+  const py::gil_scoped_release unlocked;
+  return std::invoke(member, make(), evidence[0]);
+}
+
 py::tuple posterior(py::handle review, py::handle spec) {
-  const CountArrays counts = read_counts({review});
-  const auto model = read_bayes({spec}).model(counts.reviewers);
-  bayes::Table table;
-  {
-    const py::gil_scoped_release unlocked;
-    table = model->posterior(read_review(counts, 0));
-  }
+  const bayes::Table table = of_first<&bayes::Model::posterior>(review, spec);
   const Index size = table.counts.size();
   return py::make_tuple(Array<double>(size, table.counts.data()),
                         Array<double>(size, table.chances.data()));
+}
+
+Array<double> explanations(py::handle review, py::handle spec) {
+  const auto rows = of_first<&bayes::Model::explanations>(review, spec);
+  return Array<double>({rows.size(), sizeof rows[0] / sizeof(double)}, &rows.data()->weight);
 }
 
 void special(const std::string& name, py::handle values) {
@@ -196,6 +225,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("draw_matrices", draw_matrices);
   module.def("ask", ask);
   module.def("posterior", posterior);
+  module.def("explanations", explanations);
+  module.def("fit", fit);
   module.def("profile", profile);
   module.def("on_heartbeat", [](py::function check) { check_cancelled = check.release(); });
   module.def("special", special);

@@ -17,7 +17,7 @@ struct Estimates {
 
 inline Needs operator|(Needs needs, const Method& method) {
   return {needs.alone || reads_alone(method.estimator),
-          needs.overlap || reads_overlap(method.estimator), needs.groups || method.grouped};
+          needs.overlap || reads_overlap(method.estimator), needs.distinct || reads_distinct(method.estimator),needs.groups || method.grouped};
 }
 
 inline std::span<const Tallies> groups_of(const Block& block, const Method& method) {
@@ -135,18 +135,24 @@ class InLanes {
 class OneAtATime {
  public:
   OneAtATime(const Method& chosen, int reviewers)
-      : method(chosen), fitter(method.make_fitter(reviewers)) {}
+      : method(chosen), fitter(method.make_fitter()) {
+    review.reviewers = reviewers;
+  }
 
   Estimates operator()(const Block& block, bool) {
     const auto groups = groups_of(block, method);
-    review.resize(groups.size(), Group(block.pooled.reviewers));
+    review.groups.resize(groups.size());
     Estimates result{0, 0, 0, 0, ok};
     for (int lane = 0; lane < block.count; ++lane) {
+      const int t = review.reviewers;
+      const bool every = block.pooled.found[lane] < method.every_column_below;
+      int panel = 0;
+      for (int j = 0; j < t; ++j) panel += every || block.pooled.distinct()[t + j][lane];
       for (std::size_t g = 0; g < groups.size(); ++g) {
-        for (int j = 0; j < groups[g].reviewers; ++j) {
-          review[g].frequencies[j] = groups[g].f(j + 1)[lane];
-          review[g].per_reviewer[j] = groups[g].per_reviewer()[j][lane];
-        }
+        const Real* const counts = every ? &groups[g].f(1) : groups[g].distinct();
+        review.groups[g].panels.assign(1, panel);
+        review.groups[g].frequencies.resize(panel);
+        for (int k = 0; k < panel; ++k) review.groups[g].frequencies[k] = counts[k][lane];
       }
       const Fitted fitted = fitter->estimate(review);
       result.remaining[lane] = fitted.remaining;

@@ -1,33 +1,45 @@
 // The interface of methods that fit one review at a time, and not one in each vector lane.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 namespace recapture {
 
-// One group's tallies. `per_reviewer` is all zeros where it is not known.
+// `Evidence` in python/recapture/_model/declarations.py defines the fields.
 struct Group {
-  explicit Group(int reviewers) : frequencies(reviewers), per_reviewer(reviewers) {}
   auto operator<=>(const Group&) const = default;
 
-  std::vector<double> frequencies, per_reviewer;
+  std::vector<int> panels;
+  std::vector<double> frequencies;
 };
-using Review = std::vector<Group>;
+struct Review {
+  double found() const {
+    double total = 0;
+    for (const Group& group : groups) {
+      total = std::accumulate(group.frequencies.begin(), group.frequencies.end(), total);
+    }
+    return total;
+  }
+
+  std::vector<Group> groups;
+  double known = 0;
+  int reviewers = 0;
+};
 
 struct Fitted {
   double remaining, standard_error, lower, upper;
   int status;
 };
 
-// Serves reviews by one number of reviewers, in one thread.
+// Serves one thread.
 class Fitter {
  public:
   virtual ~Fitter() = default;
   virtual Fitted estimate(const Review&) = 0;
 };
-using MakeFitter = std::function<std::unique_ptr<Fitter>(int reviewers)>;
+using MakeFitter = std::function<std::unique_ptr<Fitter>()>;
 
 }  // namespace recapture

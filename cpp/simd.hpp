@@ -40,7 +40,7 @@ using SignedVector = std::int64_t __attribute__((vector_size(VECTOR_BYTES)));
   FOR_EACH_REGISTER result.v[i] = expression; \
   return result
 
-#if REGISTERS == 1
+#if REGISTERS == 1 && VECTOR_BYTES < 64
 #pragma pack(push, 16)  // For a single review, aligned allocation costs more than it saves.
 #endif
 template <class Scalar, class Vector>
@@ -58,7 +58,7 @@ struct Pack {
   INLINE Scalar& operator[](int lane) { return reinterpret_cast<Scalar*>(v)[lane]; }
   INLINE Scalar operator[](int lane) const { return reinterpret_cast<const Scalar*>(v)[lane]; }
 };
-#if REGISTERS == 1
+#if REGISTERS == 1 && VECTOR_BYTES < 64
 #pragma pack(pop)
 #endif
 using Real = Pack<double, RealVector>;

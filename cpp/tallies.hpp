@@ -10,10 +10,15 @@ namespace recapture::KERNELS {
 
 using Reals = std::vector<Real>;
 
+// Overlaps are weighted by the per-reviewer counts, so they take another pass over the defects. So
+// does leaving out the reviewers who turn out to be copies.
+enum class Pass { count, weigh, distinct };
+
 // One review in each lane. `Counts` in python/recapture/_model/counts.py defines the fields.
 class Tallies {
  public:
-  explicit Tallies(int t) : reviewers(t), storage(4 * t + padding + 1, Real(0)) {}
+  Tallies(int t, Needs needs)
+      : reviewers(t), storage((needs.distinct ? 6 : 4) * t + padding + 1, Real(0)) {}
 
   int reviewers;
   Real found, finds;
@@ -27,6 +32,11 @@ class Tallies {
   const Real* alone() const { return per_reviewer() + reviewers; }
   Real* overlap() { return alone() + reviewers; }
   const Real* overlap() const { return alone() + reviewers; }
+  Real* distinct() { return overlap() + reviewers + 1; }
+  const Real* distinct() const { return overlap() + reviewers + 1; }
+
+  // Where a pass adds the defects with one finder, two finders and so on.
+  Real* frequencies(Pass pass) { return pass == Pass::distinct ? distinct() : &f(1); }
 
   void clear(Needs needs) {
     const int used = needs.overlap ? 3 * reviewers + 1 : (needs.alone ? 2 : 1) * reviewers;
@@ -60,7 +70,7 @@ class Tallies {
 // A source fills a block with `load(block, first, count)`. Lanes past `count` hold leftovers.
 struct Block {
   Block(int reviewers, int group_count, Needs wanted)
-      : needs(wanted), pooled(reviewers), missed(0), total(0) {
+      : needs(wanted), pooled(reviewers, wanted), missed(0), total(0) {
     if (needs.groups) groups.assign(group_count, pooled);
   }
 
@@ -77,19 +87,19 @@ struct Block {
   Real missed, total;  // The truth, where the source knows it.
 };
 
-// Overlaps are weighted by the per-reviewer counts, so they take a second pass over the defects.
-enum class Pass { count, weigh };
-
 // Adds defects to tallies. Bit i of `columns[j]` says that reviewer j found defect i.
 class Tallier {
  public:
   Tallier(int reviewers, Needs needs)
-      : t(reviewers), alone(needs.alone), exactly(std::bit_ceil(unsigned(t + 1))) {}
+      : t(reviewers), alone(needs.alone), exactly(std::bit_ceil(unsigned(t + 1))),
+ signatures(needs.distinct ? t : 0, Word(0)), counted(signatures), masked(signatures) {}
 
   void add(const Word* columns, Tallies& out, Pass pass) {
+    if (pass == Pass::distinct) return count_distinct(columns, out);
     classify(columns);
     if (pass == Pass::count) {
       count(columns, out);
+      for (int j = 0; j < int(signatures.size()); ++j) sign(j, columns[j]);
     } else if (t <= 24) {
       weigh_by_pair(columns, out);
     } else {
@@ -106,8 +116,11 @@ class Tallier {
   }
 
   // Defects that only reviewer j found.
-  static void add_singles(int j, const Real& number, Tallies& out, Pass pass) {
-    if (pass == Pass::count) {
+  void add_singles(int j, const Real& number, Tallies& out, Pass pass) {
+    if (pass == Pass::distinct) {
+      out.distinct()[0] += number;
+    } else if (pass == Pass::count) {
+      if (!signatures.empty()) sign(j, select_word(number > 0, j + 1, 0));
       out.f(1) += number;
       out.per_reviewer()[j] += number;
       out.alone()[j] += number;
@@ -118,7 +131,46 @@ class Tallier {
     }
   }
 
+  // After counting, fills `distinct`. `add_all(grouped)` makes the pass of that name. A source
+  // whose defects did not all come as columns is not `comparable`.
+  template <class AddAll>
+  void find_distinct(Block& block, AddAll add_all, bool comparable = true) {
+    Mask copied(false);
+    for (int j = 0; j < t; ++j) {
+      const Mask some = block.pooled.per_reviewer()[j] > 0;
+      Mask same(false);
+      for (int i = 0; comparable && i < j; ++i) same |= signatures[i] == signatures[j];
+      copied |= some & same;
+      counted[j] = bits(some & ~same);
+    }
+    const bool again = any(copied);
+    const auto start = [&](Tallies& out) {
+      for (int j = 0; j < t; ++j) {
+        out.distinct()[j] = again ? 0 : out.f(j + 1);
+        out.distinct()[t + j] = to_real(counted[j] & 1);
+      }
+    };
+    start(block.pooled);
+    for (Tallies& group : block.groups) start(group);
+    if (again) add_all(false);
+    if (again && block.needs.groups) add_all(true);
+    std::fill(signatures.begin(), signatures.end(), 0);
+  }
+
  private:
+  // Equal columns end with equal signatures, and others do with a chance of 2^-64.
+  void sign(int j, const Word& column) {
+    Word mixed = (signatures[j] ^ column) * 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
+    signatures[j] = mixed ^ mixed >> 32;
+  }
+
+  void count_distinct(const Word* columns, Tallies& out) {
+    for (int j = 0; j < t; ++j) masked[j] = columns[j] & counted[j];
+    classify(masked.data());
+    for (int k = 1; k <= t; ++k) out.distinct()[k - 1] += ones(exactly[k]);
+  }
+
   INLINE static Real ones(const Word& word) { return to_real(popcount(word)); }
 
   // Counts each defect's finders in binary, a word for each digit, then splits by the digits.
@@ -188,6 +240,7 @@ class Tallier {
   int t;
   bool alone;
   std::vector<Word> exactly;  // [k]: the defects with k finders.
+  std::vector<Word> signatures, counted, masked;  // For each reviewer.
 };
 
 // Fills a block from a source without groups. `add_all(pass)` adds every defect to `block.pooled`.

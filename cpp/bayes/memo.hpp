@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "panel.hpp"
+#include "lattice.hpp"
 
 namespace recapture::KERNELS {
 
@@ -11,9 +11,10 @@ namespace recapture::KERNELS {
 // scattered among the fits' aligned buffers would keep the allocator from reusing those.
 class Memo {
  public:
-  // Keys are of one length, and never all zeros.
+  // A key is never all zeros, and trailing zeros mean nothing.
   template <class Compute>
-  bayes::Answer operator()(const Doubles& key, Compute compute) {
+  bayes::Answer operator()(Doubles& key, Compute compute) {
+    key.resize(longest = std::max(longest, key.size()));
     bayes::Answer answer;
     const std::size_t width = key.size() + answer.size();
     if (misses > slots / 16 && 4 * slots * width <= most_doubles) slots *= 4;
@@ -40,7 +41,7 @@ class Memo {
     return mixed * 0x9e3779b97f4a7c15 >> 32;
   }
 
-  std::size_t slots = 1, misses = 0;
+  std::size_t slots = 1, misses = 0, longest = 0;
   Doubles cells;
 };
 

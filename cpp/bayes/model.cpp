@@ -1,227 +1,274 @@
 // The questions that the method "bayes" answers. Built once for each instruction set.
 #include "memo.hpp"
 #include "mixture.hpp"
-#include "nodes.hpp"
+#include "overlap.hpp"
+#include "unseen.hpp"
 
 namespace recapture::KERNELS {
 namespace {
 
-using bayes::Answer;
+using bayes::Answer, bayes::Belief;
 
-// The posterior of one group's parameters.
-struct Fit {
-  double found, size;  // `size` is that of the negative binomials.
-  Panel panel;
-  std::vector<Row> rows;
-  int copies = 1;  // How many groups have these very tallies.
+// All that depends on the prior alone.
+struct Tables {
+  explicit Tables(const Belief& chosen) : belief(chosen) {}
+
+  const Belief belief;
+  OverlapModel overlap{belief};
+  BlindSpot blind{belief};
+  UsualSize usual{belief};
 };
-using Fits = std::vector<Fit>;
 
-Mixture remaining(const Fit& fit) {
-  Mixture mixture{fit.size};
-  mixture.weights.reserve(fit.rows.size());
-  mixture.means.reserve(fit.rows.size());
-  for (const Row& row : fit.rows) {
-    mixture.weights.push_back(row.weight);
-    mixture.means.push_back(fit.found * row.odds);
-  }
-  return mixture;
-}
+// Building them takes longer than a fit, so each thread keeps its last for the next call.
+thread_local std::unique_ptr<Tables> spare;
 
-template <class Function>
-std::vector<Term> of_each(const Fits& fits, Function function) {
-  std::vector<Term> terms;
-  for (const Fit& fit : fits) {
-    terms.insert(terms.end(), fit.copies, std::make_shared<Mixture>(function(fit)));
-  }
-  return terms;
-}
-
-// A huge review counts as a smaller one with the same proportions. Otherwise trifles that no model
-// gets right would choose between shapes whose remainders differ severalfold. It takes three
-// frequencies to show a spread, so the third largest is the measure.
-Doubles tempered(Doubles frequencies) {
-  constexpr double most_trusted = 1000;
-  std::array<double, 3> top{};
-  std::ranges::partial_sort_copy(frequencies, top, std::greater{});
-  for (double& f : frequencies) f *= most_trusted / std::max(top[2], most_trusted);
-  return frequencies;
-}
-
-// Leaves only what the answer depends on, in an order that does not depend on the caller's.
-void tidy(Review& review) {
-  std::erase_if(review, [](const Group& group) {
-    return group.frequencies.size() < 2 || sum(group.frequencies) == 0;
-  });
-  for (Group& group : review) std::ranges::sort(group.per_reviewer);
-  std::sort(review.begin(), review.end());
-}
-
-class Model final : public bayes::Model {
+// The posterior of one review.
+class Fit {
  public:
-  Model(const bayes::Prior& chosen, double confidence_level, int reviewers)
-      : prior(chosen),
-        level(confidence_level),
-        t(reviewers),
-        fit_panel(reviewers, prior.reviewer_sd),
-        integrate(prior, reviewers) {}
-
-  Fitted estimate(const Review& review) override {
-    const auto [median, error, lower, upper] = answer(review, Question::remaining, 0);
-    return {median, error, lower, upper,
-            t < 2         ? too_few_reviewers
-            : median >= 0 ? ok
-                          : nothing_found};
+  // `sorted` are the groups that found anything, or else one that did not.
+  Fit(Tables& prepared, const Review& review, const std::vector<Group>& sorted)
+      : tables(prepared), groups(sorted), known(review.known), found(review.found()),
+        base(found + tables.usual.shape),
+        nb(1 / (1 / base + tables.belief.misfit * tables.belief.misfit)),
+        means(odds_at_levels()) {
+    for (Real& mean : means) mean *= base;
   }
 
-  Answer answer(Review review, Question question, double argument) override {
-    key.assign(2 + 2 * t * review.size(), 0);
-    tidy(review);
-    if (review.empty()) return {not_a_number, not_a_number, not_a_number, not_a_number};
-    auto next = std::ranges::copy(std::array{double(question), argument}, key.begin()).out;
-    for (const Group& group : review) {
-      next = std::ranges::copy(group.frequencies, next).out;
-      next = std::ranges::copy(group.per_reviewer, next).out;
+  Table remaining(Enough enough) {
+    Reals by_kind(odds_levels.count, Real(0));
+    for (const Atom& atom : atoms()) place_at(atom.position).add(atom.by_kind(), &by_kind[0]);
+    Reals weights = tables.usual.forward(tables.blind.forward(by_kind), found);
+    // However many misses are known, some level must be able to account for them.
+    const double floor = 1e-12 * sum(weights);
+    for (int p = 0; known && p < odds_levels.packs(); ++p) {
+      weights[p] += floor / ((1 + odds_at_levels()[p]) * (1 + odds_at_levels()[p]));
     }
-    return memo(key, [&] { return compute(fit(review), question, argument); });
+    return Tabulator(nb, weights, means, known)(enough);
   }
 
-  Table posterior(Review review) override {
-    tidy(review);
-    return tabulate_sum(of_each(fit(review), remaining), {});
-  }
-
- private:
-  Fits fit(const Review& review) {
-    Fits fits;
-    for (std::size_t g = 0; g < review.size(); ++g) {
-      const Group& group = review[g];
-      if (g > 0 && group == review[g - 1]) {
-        ++fits.back().copies;
-        continue;
-      }
-      // The prior 1 / N makes the remainder negative binomial with size n. Misfit widens that.
-      const double found = sum(group.frequencies);
-      Fit& fit = fits.emplace_back(
-          Fit{found, 1 / (1 / found + prior.misfit * prior.misfit), fit_panel(group), {}});
-      fit.rows = integrate(tempered(group.frequencies), fit.panel);
+  // The new reviewers' mean skill is unsure, which matters less as they catch more of the rest.
+  Answer gain(double extra, double level) {
+    const Reals weight = back([](const Real&) { return Real(1); }, false);
+    const Reals scale = back([](const Real& left) { return left; }, true);
+    Reals weights = by_odds();
+    double expected = 0;
+    for (const Atom& atom : atoms(extra)) {
+      const double share = read(atom, weight), mean = atom.gain * read(atom, scale);
+      if (share <= 0) continue;
+      const double uncaught = std::max(0., 1 - atom.gain / odds_of(atom));
+      const double sd = uncaught * tables.belief.reviewer_sd *
+                        std::sqrt(1. / atom.design->reviewers + 1 / std::max(extra, 1.));
+      const Real positions = odds_levels.position(log(Real(mean / share / base + 1e-30)) - sd * sd / 2 +
+                                                  sd * std::sqrt(3.) * (lane_index() - 1));
+      for (int z = 0; z < 3; ++z) place_at(positions[z]).add(share * (z == 1 ? 4 : 1) / 6, doubles(weights));
+      expected += mean;
     }
-    return fits;
+    const Table table = Tabulator(nb, weights, means, 0)({.chance = level});
+    return {expected / sum(weights), quantile(table, 1 - level), quantile(table, level)};
   }
 
-  Answer compute(const Fits& fits, Question question, double argument) const {
-    const std::vector<Term> parts = of_each(fits, remaining);
-    switch (question) {
-      case Question::remaining: {
-        const Table table = tabulate_to_level(parts, level);
-        return {quantile(table, 0.5), std::sqrt(variance(parts)), quantile(table, 1 - level),
-                quantile(table, level)};
+  double reviewers_needed(double target) {
+    const Reals weight = back([](const Real&) { return Real(1); }, false);
+    const Reals now = back([&](const Real& left) { return found / (found + left); }, false);
+    const Reals more = back([&](const Real& left) { return left / (found + left); }, true);
+    const auto enough = [&](double extra) {
+      double surplus = 0;
+      for (const Atom& atom : atoms(extra)) {
+        surplus += read(atom, now) + atom.gain * read(atom, more) - target * read(atom, weight);
       }
-      case Question::gain: {
-        const std::vector<Term> found = gains(fits, argument);
-        const Table table = tabulate_to_level(found, level);
-        return {mean(found), quantile(table, 1 - level), quantile(table, level)};
-      }
-      case Question::chance: {
-        std::size_t cell = 0;
-        return {chance_at(tabulate_sum(parts, {.count = argument}), argument, cell)};
-      }
-      case Question::reviewers:
-        return {reviewers_needed(fits, mean(parts), argument)};
-      case Question::prior_weight:
-        break;
-    }
-    double weighted = 0;
-    for (const Fit& fit : fits) weighted += fit.copies * remaining(fit).mean() * prior_weight(fit);
-    return {weighted / mean(parts)};
-  }
-
-  std::vector<Term> gains(const Fits& fits, double extra) const {
-    return of_each(fits, [&](const Fit& fit) { return gain(fit, extra); });
-  }
-
-  // The new defects that `extra` more reviewers find. Their mean skill is one more dimension of the
-  // quadrature, and their differences from it are averaged by a three-point Gauss-Hermite rule.
-  Mixture gain(const Fit& fit, double extra) const {
-    constexpr int skills = 11;
-    // The prior's spread of skill counts as two reviewers, beside this panel's own.
-    const double between =
-        (2 * prior.reviewer_sd * prior.reviewer_sd + fit.panel.squares) / (t + 1);
-    const double unsure = prior.detection_sd * prior.detection_sd;
-    const double trust = unsure / (unsure + between / t);
-    const double shared = std::sqrt(trust * between / t + between / extra);
-    const double within = std::exp(std::sqrt(3 * between * (1 - 1 / extra)));
-    Doubles factors, weights;
-    for (int s = 0; s < skills; ++s) {
-      const double z = 0.7 * (s - skills / 2);
-      factors.push_back(std::exp(shared * z));
-      weights.push_back(std::exp(-z * z / 2));
-    }
-    const auto caught = [&](const Real& odds) {
-      if (extra == 1) return odds / (1 + odds);
-      const Real hazard =
-          extra / 6 * (log1p(odds / within) + 4 * log1p(odds) + log1p(odds * within));
-      return select(hazard < 1e-5, hazard * (1 - 0.5 * hazard), 1 - exp(-hazard));
+      return surplus >= 0;
     };
-    Mixture mixture{fit.size};
-    Reals terms(t + 1);
-    for (const Row& row : fit.rows) {
-      const Real regression = exp((1 - trust) * (integrate.prior_mean - row.mean));
-      Real found = least_chance, gained[skills] = {};
-      row.spread.each_level(row.mean, [&](const Ease& ease, double weight) {
-        const Real any = finder_terms(fit.panel.gammas[row.gamma], ease, t, terms.data());
-        const Real scale = weight / (terms[0] + any), missed = scale * terms[0];
-        found += scale * any;
-        for (int s = 0; s < skills; ++s) {
-          gained[s] += missed * caught(ease.odds * regression * factors[s]);
-        }
-      });
-      for (int s = 0; s < skills; ++s) {
-        mixture.weights.push_back(row.weight * (weights[s] / sum(weights)));
-        mixture.means.push_back(fit.found * gained[s] / found);
-      }
-      heartbeat(Index(row.spread.shape->weights.size()) * (300 + 3 * t));
-    }
-    return mixture;
-  }
-
-  double reviewers_needed(const Fits& fits, double remainder, double share) const {
-    double found = 0;
-    for (const Fit& fit : fits) found += fit.copies * fit.found;
-    const double wanted = share * (found + remainder) - found;
-    if (wanted <= 0) return 0;
-    const auto enough = [&](double extra) { return mean(gains(fits, extra)) >= wanted; };
+    if (enough(0)) return 0;
+    if (!enough(most_extra_reviewers)) return infinity;
     double high = 1;
     while (!enough(high)) high *= 2;
-    for (double step = high / 4; step >= 1 && high - step < high; step /= 2) {
+    for (double step = high / 4; step >= 1; step /= 2) {
       if (enough(high - step)) high -= step;
     }
     return high;
   }
 
-  // How far the posterior of the mean ease follows a small shift of its prior.
-  double prior_weight(const Fit& fit) const {
-    Real means = 0, squares = 0;
-    for (const Row& row : fit.rows) means += row.weight * row.mean;
-    const double centre = sum(means);
-    for (const Row& row : fit.rows)
-      squares += row.weight * (row.mean - centre) * (row.mean - centre);
-    return sum(squares) / integrate.prior_variance;
+  // The variance of the mean ease, as a share of what it was before the review.
+  double prior_weight() {
+    const Atoms& all = atoms();
+    const Design& design = *all[0].design;
+    Doubles before(ease_levels.count), after = before;
+    for (int node = 0; node < node_packs * lanes; ++node) before[ease_of(node)] += doubles(design.prior)[node];
+    for (const Atom& atom : all) after[ease_of(atom.node)] += sum(atom.by_kind());
+    const auto variance = [](const Doubles& weights) {
+      double first = 0, second = 0;
+      for (int i = 0; i < ease_levels.count; ++i) first += weights[i] * i, second += weights[i] * i * i;
+      return second - first * first;
+    };
+    return variance(after) / (variance(before) + 1e-6);
   }
 
-  bayes::Prior prior;
+  // Here the known misses are all that surfaced, of a share that would have. The prior has one kind.
+  Answer lesson(double surfaced) {
+    Reals chances = means;
+    for (Real& chance : chances) chance = nb.pmf(known, surfaced * chance) + 1e-200;
+    chances = tables.usual.back(chances, found);
+    const Reals given = tables.blind.back(chances);
+    Answer moments{};
+    double total = 0;
+    const auto add = [&](int quantity, const Rounded& prior, int level, double likelihood) {
+      moments[2 * quantity] += likelihood * prior.slope[level];
+      moments[2 * quantity + 1] += likelihood * prior.bend[level];
+    };
+    Doubles visible(odds_levels.count);
+    for (const Atom& atom : tables.overlap(groups, 0, false)) {
+      const Design& design = *atom.design;
+      const double weight = atom.weight * place_at(atom.position).read(&given[0])[0];
+      const int ease = ease_of(atom.node), spread = spread_of(atom.node);
+      add(0, design.ease, ease, weight * design.spread.mass[spread][0]);
+      add(1, design.spread, spread, weight * design.ease.mass[ease][0]);
+      place_at(atom.position).add(atom.by_kind()[0], visible.data());
+      total += read(atom, given);
+    }
+    for (int level = 0; level < odds_levels.count; ++level) {
+      if (visible[level] == 0) continue;
+      const double* const positions = doubles(tables.blind.from(level).positions);
+      for (int b = 0; b < blind_levels.count; ++b) {
+        add(2, tables.blind.share, b, visible[level] * place_at(positions[b]).read(doubles(chances)));
+      }
+    }
+    for (int i = 0; i < answer_size; i += 2) {
+      moments[i] /= total;
+      moments[i + 1] = moments[i] * moments[i] - moments[i + 1] / total;
+    }
+    return moments;
+  }
+
+  std::vector<bayes::Explanation> explanations() {
+    const Reals weight = back([](const Real&) { return Real(1); }, false);
+    const auto left = [](const Real& remainder) { return remainder; };
+    const Reals scale = back(left, true), all = back(left, false);
+    std::vector<bayes::Explanation> rows;
+    for (const Atom& atom : atoms()) {
+      const double share = read(atom, weight);
+      if (share <= 0) continue;
+      rows.push_back({share, ease_levels.at(ease_of(atom.node)), difficulty_sd_at(spread_of(atom.node)),
+                      odds_of(atom) * read(atom, scale) / share, read(atom, all) / share});
+    }
+    return rows;
+  }
+
+ private:
+  const Atoms& atoms(double extra = 0) { return tables.overlap(groups, extra, true); }
+
+  static double odds_of(const Atom& atom) {
+    return place_at(atom.position).read(doubles(odds_at_levels()));
+  }
+
+  // Carries a function of the expected remainder back to the atoms' levels, with the chance of the
+  // known misses. It may be taken over the odds of being missed, blind spot included.
+  template <class Function>
+  Reals back(Function function, bool over_odds) {
+    Reals values = means;
+    for (Real& value : values) {
+      const auto [chance, mean] = nb.tail(known, value);
+      value = chance * function(mean);
+    }
+    values = tables.usual.back(values, found);
+    for (int p = 0; over_odds && p < odds_levels.packs(); ++p) values[p] /= odds_at_levels()[p];
+    return tables.blind.back(values);
+  }
+
+  static double read(const Atom& atom, const Reals& values) {
+    return sum(atom.by_kind() * place_at(atom.position).read(&values[0]));
+  }
+
+  Tables& tables;
+  const std::vector<Group>& groups;
+  const double known, found, base;
+  const NegativeBinomial nb;
+  Reals means;  // Of the remainder, at each level of the odds.
+};
+
+class Model final : public bayes::Model {
+ public:
+  Model(const Belief& belief, double confidence_level)
+      : tables(spare && spare->belief == belief ? std::move(spare) : std::make_unique<Tables>(belief)),
+        level(confidence_level) {}
+  ~Model() override { spare = std::move(tables); }
+
+  Fitted estimate(const Review& review) override {
+    const Answer figures = answer(review, Question::remaining, 0);
+    return {figures[0], figures[1], figures[2], figures[3], status(review)};
+  }
+
+  Answer answer(const Review& review, Question question, double argument) override {
+    Answer none;
+    none.fill(not_a_number);
+    if (status(review) != ok) return none;
+    const auto compute = [&] { return ask(fit(review), question, argument); };
+    if (review.groups.size() > 1) return compute();
+    const Group& group = review.groups[0];
+    key = {double(question), argument, review.known};
+    key.insert(key.end(), group.panels.begin(), group.panels.end());
+    key.push_back(-1);
+    key.insert(key.end(), group.frequencies.begin(), group.frequencies.end());
+    return memo(key, compute);
+  }
+
+  Table posterior(const Review& review) override { return fit(review).remaining({}); }
+
+  std::vector<bayes::Explanation> explanations(const Review& review) override {
+    return fit(review).explanations();
+  }
+
+ private:
+  static bool found_any(const Group& group) { return sum(group.frequencies) > 0; }
+
+  Status status(const Review& review) const {
+    if (tables->belief.defects) return ok;
+    if (review.reviewers < 2) return too_few_reviewers;
+    return review.found() ? ok : nothing_found;
+  }
+
+  // Sorted, so that the order of the groups cannot matter.
+  Fit fit(const Review& review) {
+    if (review.groups.size() == 1) return {*tables, review, review.groups};
+    sorted.clear();
+    std::ranges::copy_if(review.groups, std::back_inserter(sorted), found_any);
+    if (sorted.empty()) sorted.push_back(std::ranges::max(review.groups));
+    std::ranges::sort(sorted);
+    return {*tables, review, sorted};
+  }
+
+  Answer ask(Fit fit, Question question, double argument) const {
+    switch (question) {
+      case Question::remaining: {
+        constexpr double one_sd = 0.8413447460685429;
+        const Table table = fit.remaining({.chance = std::max(level, one_sd)});
+        return {quantile(table, 0.5), (crossing(table, one_sd) - crossing(table, 1 - one_sd)) / 2,
+                quantile(table, 1 - level), quantile(table, level)};
+      }
+      case Question::gain:
+        return fit.gain(argument, level);
+      case Question::chance:
+        return {chance_at(fit.remaining({.count = argument}), argument)};
+      case Question::reviewers:
+        return {fit.reviewers_needed(argument)};
+      case Question::prior_weight:
+        return {fit.prior_weight(), tables->overlap.doubt};
+      case Question::lesson:
+        break;
+    }
+    return fit.lesson(argument);
+  }
+
+  std::unique_ptr<Tables> tables;
   double level;
-  int t;
-  PanelFitter fit_panel;
-  Integrator integrate;
   Memo memo;
   Doubles key;
+  std::vector<Group> sorted;
 };
 
 }  // namespace
 
-std::unique_ptr<bayes::Model> make_model(const bayes::Prior& prior, double level, int reviewers) {
-  return std::make_unique<Model>(prior, level, reviewers);
+std::unique_ptr<bayes::Model> make_model(const Belief& belief, double level) {
+  return std::make_unique<Model>(belief, level);
 }
 
 }  // namespace recapture::KERNELS

@@ -18,6 +18,7 @@ void each_count(Counts& tallies, const CountArrays& arrays, Index review, int gr
   each(tallies.per_reviewer(), arrays.per_reviewer, t);
   each(tallies.alone(), arrays.alone, t);
   each(tallies.overlap(), arrays.overlap, t + 1);
+  each(tallies.distinct(), arrays.distinct, 2 * t);
 }
 
 inline void store(const Block& block, const CountArrays& arrays, Index first, int count) {

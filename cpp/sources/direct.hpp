@@ -49,7 +49,7 @@ inline void draw_directly(Generator& random, Real unfound, const double* probabi
     if (pass == Pass::count) out.alone()[j] += singles[j].size;
   }
   for (int k = 1; k <= t; ++k) {
-    if (pass == Pass::count) out.f(k) += shared[k].size;
+    if (pass != Pass::weigh) out.frequencies(pass)[k - 1] += shared[k].size;
     if (pass == Pass::weigh) out.overlap()[k - 1] += shared[k].weight;
   }
   if (pass == Pass::weigh) out.overlap()[t] += squares;

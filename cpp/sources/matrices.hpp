@@ -44,6 +44,15 @@ struct Marks {
   Cell one = 1, magnitude = Cell(~Cell{});
 };
 
+// NumPy takes any byte but 0 for true.
+inline void read_booleans(const char* cells, Index count, Index stride, std::uint8_t* __restrict marks) {
+  if (stride == 1) {
+    for (Index i = 0; i < count; ++i) marks[i] = cells[i] != 0;
+  } else {
+    for (Index i = 0; i < count; ++i) marks[i] = cells[i * stride] != 0;
+  }
+}
+
 class MatrixSource {
  public:
   MatrixSource(const Matrices& source, Needs needs)
@@ -65,7 +74,7 @@ class MatrixSource {
   // Blocks come in order.
   void load(Block& block, Index first, int count) {
     const Index place = loaded++ % ahead;
-    tally_pooled(block, [&](Pass pass) {
+    const auto add_all = [&](Pass pass) {
       for (Index row = 0; row < m.defects; row += 64 * chunk) {
         const Index rows = std::min(m.defects - row, 64 * chunk);
         if (place == 0 && (pass == Pass::count || rows < m.defects)) pack(first, count, row, rows);
@@ -74,11 +83,14 @@ class MatrixSource {
         }
         heartbeat(rows * t * count / 4);
       }
-    });
+    };
+    tally_pooled(block, add_all);
+    if (block.needs.distinct) tallier.find_distinct(block, [&](bool) { add_all(Pass::distinct); });
   }
 
  private:
   void read(const char* cells, Index count, Index stride, std::uint8_t* out) const {
+    if (m.boolean) return read_booleans(cells, count, stride, out);
     switch (m.cell_size) {
       case 1:
         return Marks<std::uint8_t>(m.floating).read(cells, count, stride, out);

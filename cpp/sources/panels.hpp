@@ -29,10 +29,16 @@ class PanelSource {
       subsets[lane] = subset;
     }
     gathered = false;
-    tally_pooled(block, [&](Pass pass) {
+    const auto add_pooled = [&](Pass pass) {
       each_word([&](const Word* finds, Index) { tallier.add(finds, block.pooled, pass); });
-    });
+    };
+    tally_pooled(block, add_pooled);
     if (block.needs.groups) tally_groups(block);
+    if (block.needs.distinct) {
+      tallier.find_distinct(block, [&](bool grouped) {
+        grouped ? add_groups(block, Pass::distinct) : add_pooled(Pass::distinct);
+      });
+    }
     block.total = double(p.total);
     block.missed = block.total - block.pooled.found;
   }

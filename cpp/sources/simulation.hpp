@@ -35,6 +35,9 @@ class SimulatedSource {
     block.missed = block.total - (block.pooled.found - false_alarms);
     if (block.needs.overlap) run(Pass::weigh, false);
     if (block.needs.overlap && block.needs.groups) run(Pass::weigh, true);
+    if (!block.needs.distinct) return;
+    const auto recount = [&](bool grouped) { run(Pass::distinct, grouped); };
+    tallier.find_distinct(block, recount, std::ranges::none_of(s.types, &DefectType::direct));
   }
 
  private:
@@ -49,7 +52,7 @@ class SimulatedSource {
                   [&](const Word* columns, const Word&) { tallier.add(columns, out, pass); });
     }
     trials.draw_false_alarms(type, [&](int j, const Real& number) {
-      Tallier::add_singles(j, number, out, pass);
+      tallier.add_singles(j, number, out, pass);
       false_alarms += number;
     });
     if (groups() > 8) heartbeat(16 * s.reviewers * lanes);

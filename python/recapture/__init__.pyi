@@ -17,6 +17,7 @@ from ._model.grid import grid as grid
 from ._model.methods import METHODS as METHODS, Method as Method
 from ._model.prior import Prior as Prior
 from ._model.review import Review as Review
+from ._model.rounds import Rounds as Rounds
 from ._model.scenario import Beta as Beta, LogitNormal as LogitNormal, Scenario as Scenario
 from ._reporting.report import Report as Report, report as report
 from ._simulation.replicates import Replicates as Replicates, simulate as simulate
@@ -31,3 +32,5 @@ from .evaluation import (
     evaluate as evaluate,
 )
 from .readers import read as read, read_all as read_all
+from ._learning.learn import backtest as backtest, learn as learn
+from ._planning.plan import plan as plan

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 import math
 import unicodedata
 from collections.abc import Sequence
@@ -45,3 +46,9 @@ def amount(value: float, decimals: int = 0) -> str:
 
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.10g}%"
+
+
+def some(names: Iterable[object], most: int = 12) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(str(name)[:60] for name in names[:most]) + rest

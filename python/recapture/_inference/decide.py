@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from recapture._base.text import plural
+from recapture._inference.target import Limit, Target
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,17 +29,19 @@ _UNUSABLE = {
 class Decision:
     """A `verdict` of "pass", "reinspect" or "undecided", or an array of them for a batch.
 
-    `probability` is that of the review having found at least the share `effectiveness`. When costs
-    were given, `expected_saving` is what the defects caught by a re-inspection would have cost.
+    `probability` is that of the review having met its target. When costs were given,
+    `expected_saving` is what the defects caught by `extra_reviewers` more would have cost.
     """
 
     verdict: Any
     probability: Any
-    effectiveness: float
+    effectiveness: float | None
     confidence_level: float
     status: Any
     reinspection_cost: float | None = None
     expected_saving: Any = None
+    extra_reviewers: int | None = None
+    max_remaining: Limit = None
 
     @cached_property
     def reason(self) -> Any:
@@ -59,11 +63,12 @@ class Decision:
         return f"<Decision: {self.verdict}. {self.reason}>"
 
     def _explain(self, verdict: str, probability: float, status: str, saving: float | None) -> str:
-        if status != "ok":
+        if status != "ok" and verdict == "undecided":
             return _UNUSABLE[status]
-        if saving is not None:
+        if self.extra_reviewers:
             return (
-                f"A re-inspection would save about {_amount(saving)} in escaped defects, "
+                f"A re-inspection by {plural(self.extra_reviewers, 'reviewer')} would save about "
+                f"{_amount(saving or 0)} in escaped defects, "
                 f"{'no more' if verdict == 'pass' else 'more'} than its cost of "
                 f"{_amount(self.reinspection_cost or 0)}."
             )
@@ -72,28 +77,31 @@ class Decision:
             "reinspect": "",
             "undecided": f", and a pass needs {100 * self.confidence_level:g}%",
         }
-        return (
-            f"The chance that at least {100 * self.effectiveness:g}% of the defects were found is "
-            f"{_percent(probability)}{ending[verdict]}."
-        )
+        target = Target.of(self.effectiveness, self.max_remaining)
+        return f"The chance that {target} is {chance_in_words(probability)}{ending[verdict]}."
 
 
 def decide(
     data: Data,
-    effectiveness: float = 0.7,
+    effectiveness: float | None = None,
     *,
+    max_remaining: Limit = None,
     reinspection_cost: float | None = None,
     escape_cost: float | None = None,
     extra_reviewers: int | None = None,
     confidence_level: float = 0.8,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Decision:
-    """Decide whether a review found at least the share `effectiveness` of the defects.
+    """Decide whether a review met its target: by default, to find 70% of the defects.
 
-    The verdict is "pass" if that has a probability of at least `confidence_level`, "reinspect" if
-    the opposite has, and otherwise "undecided". So is a review by one reviewer or with no finds.
+    `effectiveness` is the share to find. `max_remaining` is the most that may remain: a number, or
+    one for each of some defect types, such as `{"major": 0, "all": 5}`.
+
+    The verdict is "pass" if the target has a probability of at least `confidence_level`,
+    "reinspect" if missing it has, and otherwise "undecided". So is a review by one reviewer or with
+    no finds, unless the prior was learned.
 
     Given the cost of a re-inspection and of one escaped defect, it takes the cheaper course
     instead. The re-inspection is by `extra_reviewers` new reviewers: by default, as many again.
@@ -108,36 +116,37 @@ def decide(
     inquiry = inquire(
         kernels, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
     )
-    return decide_with(inquiry, effectiveness, reinspection_cost, escape_cost, extra_reviewers)
+    target = Target.of(effectiveness, max_remaining)
+    return decide_with(inquiry, target, reinspection_cost, escape_cost, extra_reviewers)
 
 
 def decide_with(
     inquiry: Inquiry,
-    effectiveness: float,
+    target: Target,
     reinspection_cost: float | None,
     escape_cost: float | None,
     extra_reviewers: int | None,
 ) -> Decision:
-    share = number("effectiveness", effectiveness, 0, 1, strict=True)
-    cost, saving = _costs(inquiry, reinspection_cost, escape_cost, extra_reviewers)
-    # 7 of 10 is 70%, however the division rounds.
-    allowed = np.floor(inquiry.found / max(share, 1e-200) * (1 + 1e-14)) - inquiry.found
-    probability = inquiry.ask(Question.CHANCE, allowed)[0]
+    cost, saving, extra = _costs(inquiry, reinspection_cost, escape_cost, extra_reviewers)
+    probability = target.chance(inquiry)
     level = inquiry.method.confidence_level
-    if cost is None:
-        verdicts = probability >= level, probability <= 1 - level
-    else:
-        verdicts = saving <= cost, saving > cost
-    verdict = unwrap(np.select(verdicts, ("pass", "reinspect"), "undecided"))
-    return Decision(verdict, probability, share, level, inquiry.status, cost, saving)
+    choices = verdicts(probability, level) if cost is None else (saving <= cost, saving > cost)
+    verdict = unwrap(np.select(choices, ("pass", "reinspect"), "undecided"))
+    outcome = verdict, probability, target.effectiveness, level, inquiry.status
+    return Decision(*outcome, cost, saving, extra, target.max_remaining)
+
+
+def verdicts(probability: Any, level: float) -> tuple[Any, Any]:
+    """Whether to pass, and whether to reinspect."""
+    return probability >= level, probability <= 1 - level
 
 
 def _costs(
     inquiry: Inquiry, reinspection: float | None, escape: float | None, extra_reviewers: int | None
-) -> tuple[float | None, Any]:
-    """What a re-inspection costs, and what it is expected to save."""
+) -> tuple[float | None, Any, int | None]:
+    """What a re-inspection costs, what it is expected to save, and by how many reviewers."""
     if reinspection is None and escape is None and extra_reviewers is None:
-        return None, None
+        return None, None, None
     if reinspection is None or escape is None:
         missing = "reinspection_cost" if reinspection is None else "escape_cost"
         raise ValueError(
@@ -147,10 +156,10 @@ def _costs(
     each = number("escape_cost", escape, 0, 1e100)
     extra = inquiry.reviewers if extra_reviewers is None else extra_reviewers
     extra = whole_number("extra_reviewers", extra, 1, MAX_REVIEWERS)
-    return cost, each * inquiry.ask(Question.GAIN, extra)[0]
+    return cost, each * inquiry.gain(extra)[0], extra
 
 
-def _percent(probability: float) -> str:
+def chance_in_words(probability: float) -> str:
     """Never 0% or 100%, and rounded down so that a near miss does not read as a pass."""
     whole = math.floor(100 * probability)
     return "under 1%" if whole < 1 else "over 99%" if whole >= 99 else f"{whole}%"

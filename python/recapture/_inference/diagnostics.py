@@ -1,7 +1,12 @@
-"""Reasons to distrust an estimate, as data. docs/bayes.md gives each one's rule."""
+"""Reasons to distrust an estimate, as data. docs/reference/report.md gives each one's rule."""
 
 from __future__ import annotations
 
+from itertools import chain, compress
+from recapture._base.text import some
+from recapture._model.declarations import SMALL_REVIEW
+from recapture._model.evidence import counted_columns
+from recapture._model.rounds import Rounds, is_whole
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -21,7 +26,6 @@ from recapture._model.review import Review
 from recapture._model.tallying import Data, as_counts, count_arrays
 
 SIGNIFICANCE = 0.05
-FEWEST_DEFECTS = 10
 FEWEST_REVIEWERS = 4
 _COMPARED = "m0-mle", "mt-mle", "mh-jackknife", "mt-chao", "mh-chao", "mth-chao"
 
@@ -41,17 +45,25 @@ class Diagnostic:
 
 
 def diagnose(engine: Engine, data: Data, method: Method) -> tuple[Diagnostic, ...]:
+    about_prior = _about_prior(engine, data, method) if method._traits.has_prior else ()
+    if isinstance(data, Rounds):  # Only in the first could every defect be found.
+        return *_about_tallies(engine, data.rounds[0]), *about_prior
+    if not is_whole(data):
+        return *_tests(None, None), *about_prior
+    return *_about_tallies(engine, data), *about_prior
+
+
+def _about_tallies(engine: Engine, data: Data) -> Iterator[Diagnostic]:
     counts = as_counts(engine, data, needs=("alone",))
     totals = _classical_totals(engine, counts)
     homogeneous = totals.get("m0-mle" if counts.per_reviewer is None else "mt-mle")
-    return (
-        _test("equal-reviewers", "reviewers differ in skill", equal_reviewers(counts)),
-        _test("equal-defects", "defects differ in difficulty", equal_defects(counts, homogeneous)),
-        *_pairs(data, counts),
-        *_sizes(counts),
-        *_outliers(totals),
-        *_prior_driven(engine, data, method),
-    )
+    yield from _tests(equal_reviewers(counts), equal_defects(counts, homogeneous))
+    yield from chain(_pairs(data, counts), _sizes(counts), _outliers(totals))
+
+
+def _tests(reviewers: float | None, defects: float | None) -> Iterator[Diagnostic]:
+    yield _test("equal-reviewers", "reviewers differ in skill", reviewers)
+    yield _test("equal-defects", "defects differ in difficulty", defects)
 
 
 def _classical_totals(engine: Engine, counts: Counts) -> dict[str, float]:
@@ -86,13 +98,13 @@ def _pairs(data: Data, counts: Counts) -> Iterator[Diagnostic]:
     rules = {
         "identical-reviewers": (
             np.triu(inside & inside.T & (own >= 3 + luck), 1),
-            "{} and {} found exactly the same defects{}; if they shared their work, too few "
-            "seem to remain.",
+            "{} and {} found exactly the same defects{}; if they shared their work, their "
+            "overlap is no evidence.",
         ),
         "nested-reviewers": (
             inside & (own < other) & (own >= 4 + 1.5 * luck),
-            "Everything that {} found, {} found too{}; if they shared their work, too few "
-            "seem to remain.",
+            "Everything that {} found, {} found too{}; if they shared their work, their "
+            "overlap is no evidence.",
         ),
         "disjoint-reviewers": (
             np.triu((overlaps == 0) & (own * other >= (1 + luck) * max(counts.found, 1)), 1),
@@ -122,8 +134,8 @@ def _overlaps(data: Data, counts: Counts) -> Floats | None:
 
 def _sizes(counts: Counts) -> Iterator[Diagnostic]:
     found, reviewers, singles = counts.found, len(counts.frequencies), counts.frequencies[0]
-    if found < FEWEST_DEFECTS:
-        message = f"With fewer than {FEWEST_DEFECTS} defects found, overlap says little."
+    if found < SMALL_REVIEW:
+        message = f"With fewer than {SMALL_REVIEW} defects found, overlap says little."
         yield Diagnostic("few-defects", message)
     if reviewers < FEWEST_REVIEWERS:
         message = f"With fewer than {FEWEST_REVIEWERS} reviewers, hard defects barely show."
@@ -152,11 +164,20 @@ def _outliers(totals: dict[str, float]) -> Iterator[Diagnostic]:
         )
 
 
-def _prior_driven(engine: Engine, data: Data, method: Method) -> Iterator[Diagnostic]:
-    if (
-        method._traits.has_prior
-        and Inquiry(engine, data, method).ask(Question.PRIOR_WEIGHT)[0] > 0.5
-    ):
+def _about_prior(engine: Engine, data: Data, method: Method) -> Iterator[Diagnostic]:
+    inquiry = Inquiry(engine, data, method)
+    weight, filtered, *_ = inquiry.ask(Question.PRIOR_WEIGHT)
+    if inquiry.credit < 1 and inquiry.status == "ok":
+        who = "Some reviewers"
+        if isinstance(data, Review):
+            who = some(compress(data.reviewers, ~counted_columns(engine, data, method._spec)))
+        message = f"{who} found nothing, or just what another did, which is no evidence."
+        yield Diagnostic("uncounted-reviewers", message)
+    if filtered > 0.2:
         yield Diagnostic(
-            "mostly-prior", "The estimate rests more on the prior than on this review."
+            "unexplained-overlap",
+            "Independent work would have left more single finds, so the reviewers may count as one.",
         )
+    if weight > 0.5:
+        message = "The estimate rests more on the prior than on this review."
+        yield Diagnostic("mostly-prior", message)

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from numpy.typing import NDArray
+from recapture._inference.partial import estimate_parts
+from recapture._model.evidence import gather
+from recapture._model.rounds import Rounds, is_whole
 import math
 from typing import Any, Unpack, overload
 
@@ -46,6 +51,7 @@ def estimate(
     batch, which `workers` threads share (-1 for all cores). The options are those of `Method`:
     `bound`, `grouped`, `confidence_level`, `order`, `variant` and `prior`.
 
+    In a `Review`, rows of zeros are known misses, and "bayes" takes at least so many to remain.
     Data that the method cannot use gives `inf` or `nan`, and a `status` that says why.
 
     >>> counts = Counts([25, 22, 13, 5, 1, 2], per_reviewer=[16, 28, 20, 26, 23, 32])
@@ -69,6 +75,12 @@ def estimate_with(engine: Engine, data: Data, method: Method, workers: int) -> E
     workers = worker_count(workers)
     if not isinstance(method.estimator, str):
         raise TypeError(f"method is your own function, {method.name}; call it on the counts")
+    if "distinct" in method._traits.needs and (method.grouped or isinstance(data, Review | Counts)):
+        return _from_evidence(engine, data, method, workers)
+    if isinstance(data, Rounds):
+        return _undefined(engine, data, (), method, "needs-matrix")
+    if isinstance(data, Review) and data.seen is not None:
+        return Estimate(*estimate_parts(engine, data, method), method, data, engine.__name__)
     if method.grouped or isinstance(data, Counts):
         return _from_counts(engine, data, method, workers)
     cells = data.matrix if isinstance(data, Review) else as_cells(data)
@@ -77,7 +89,7 @@ def estimate_with(engine: Engine, data: Data, method: Method, workers: int) -> E
             shape = cells.shape[:-2]
             source = cells.reshape(math.prod(shape), *cells.shape[-2:])
             least = 1 + 200_000 // (64 + math.prod(cells.shape[-2:]))
-            return _batch(engine, source, shape, method, workers, least)
+            return _batch(engine.estimate, source, shape, method, workers, least)
         values = engine.estimate_one(cells, method._spec)
     except ValueError:  # The engine met a bad cell. Finding out which can take its time.
         check_marks("data", cells)
@@ -87,40 +99,56 @@ def estimate_with(engine: Engine, data: Data, method: Method, workers: int) -> E
     return Estimate(*values, method, data, engine.__name__)
 
 
+def _from_evidence(engine: Engine, data: Data, method: Method, workers: int) -> Estimate[Any]:
+    evidence, shape, _ = gather(engine, data, method._spec)
+    if shape:
+        return _batch(engine.fit, evidence, shape, method, workers, 10**6)
+    columns = _columns(1)
+    engine.fit(evidence, 0, 1, method._spec, columns)
+    found, remaining, error, lower, upper, code = (column.item() for column in columns)
+    return Estimate(found, remaining, error, lower, upper, code, method, data, engine.__name__)
+
+
+def _columns(count: int) -> tuple[NDArray[Any], ...]:
+    return np.empty(count, np.int64), *np.empty((4, count)), np.empty(count, np.uint8)
+
+
 def _from_counts(engine: Engine, data: Data, method: Method, workers: int) -> Estimate[Any]:
     counts = as_counts(engine, data, method.grouped, method._traits.needs)
     source = count_arrays(counts, method._traits.needs, method.grouped)
     shape = counts.shape[:-1] if method.grouped else counts.shape
     for field, status in ("per_reviewer", "needs-per-reviewer"), ("alone", "needs-matrix"):
         if field in method._traits.required and getattr(source, field) is None:
-            return _undefined(engine, counts, method, status)
+            return _undefined(engine, counts, counts.shape, method, status)
     if shape:
         least = 1 + 10_000 // source.frequencies.shape[-1]
-        return _batch(engine, source, shape, method, workers, least)
+        return _batch(engine.estimate, source, shape, method, workers, least)
     return Estimate(*engine.estimate_one(source, method._spec), method, data, engine.__name__)
 
 
 def _batch(
-    engine: Engine, source: Source, shape: tuple[int, ...], method: Method, workers: int, least: int
+    verb: Callable[..., None], source: object, shape: tuple[int, ...], method: Method, workers: int, least: int
 ) -> Estimate[Any]:
     count = math.prod(shape)
     check_memory(f"{count:,} estimates", 41 * count, "estimate the batch in parts")
-    columns = np.empty(count, np.int64), *np.empty((4, count)), np.empty(count, np.uint8)
+    columns = _columns(count)
 
     def run(start: int, stop: int) -> None:
-        engine.estimate(source, start, stop, method._spec, tuple(c[start:stop] for c in columns))
+        verb(source, start, stop, method._spec, tuple(c[start:stop] for c in columns))
 
     split(count, workers, run, min(least, 1 + 300_000 // method._traits.cost))
     found, remaining, error, lower, upper, code = (column.reshape(shape) for column in columns)
     return Estimate(found, remaining, error, lower, upper, code, method)
 
 
-def _undefined(engine: Engine, counts: Counts, method: Method, status: str) -> Estimate[Any]:
-    nan: Any = np.full(counts.shape, math.nan) if counts.shape else math.nan
+def _undefined(
+    engine: Engine, data: Review | Counts, shape: tuple[int, ...], method: Method, status: str
+) -> Estimate[Any]:
+    nan: Any = np.full(shape, math.nan) if shape else math.nan
     code = STATUSES.index(status)
-    if counts.shape:
-        return Estimate(counts.found, nan, nan, nan, nan, np.full(counts.shape, code), method)
-    return Estimate(counts.found, nan, nan, nan, nan, code, method, counts, engine.__name__)
+    if shape:
+        return Estimate(data.found, nan, nan, nan, nan, np.full(shape, code), method)
+    return Estimate(data.found, nan, nan, nan, nan, code, method, data, engine.__name__)
 
 
 def profile_likelihood(data: Data, remaining: ArrayLike, method: str = "mt-mle") -> Floats:
@@ -133,6 +161,8 @@ def profile_likelihood(data: Data, remaining: ArrayLike, method: str = "mt-mle")
     """
     if method not in ("m0-mle", "mt-mle"):
         raise ValueError(f"method is {method!r}; choose 'mt-mle' or 'm0-mle'")
+    if not is_whole(data):
+        raise ValueError("data has reviewers who saw different defects; give a plain review")
     counts = as_counts(kernels, data)
     if counts.shape:
         raise ValueError(f"data is a batch of shape {counts.shape}; give one review")

@@ -48,7 +48,7 @@ def forecast(
     extra_reviewers: int = 1,
     *,
     confidence_level: float = 0.95,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Forecast:
@@ -69,7 +69,7 @@ def forecast(
 
 def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
     extra = whole_number("extra_reviewers", extra_reviewers, 0, MAX_REVIEWERS)
-    expected, lower, upper, _ = inquiry.ask(Question.GAIN, max(extra, 1))
+    expected, lower, upper = inquiry.gain(max(extra, 1))
     if not extra:
         expected, lower, upper = 0 * expected, 0 * lower, 0 * upper
     # A mean of 0.03 lies above its own 95% quantile, which is 0.
@@ -81,14 +81,15 @@ def reviewers_needed(
     data: Data,
     effectiveness: float = 0.7,
     *,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Any:
-    """How many more reviewers it would take to have found this share of the defects.
+    """The fewest extra reviewers at which the expected share found reaches `effectiveness`.
 
-    That is the fewest whose expected finds, with those so far, reach the share of the expected
-    total. It is a float or an array, and `nan` with one reviewer or nothing found.
+    That is about an even chance of having met the target, and a pass needs more: `plan` gives the
+    chance of passing. It is a float or an array: `inf` where the blind spot puts the share out of
+    reach, and `nan` with one reviewer or nothing found.
 
     >>> from recapture import Counts
     >>> reviewers_needed(Counts([25, 22, 13, 5, 1, 2], [16, 28, 20, 26, 23, 32]), effectiveness=0.8)
@@ -101,4 +102,4 @@ def reviewers_needed(
 
 def reviewers_needed_with(inquiry: Inquiry, effectiveness: float) -> Any:
     share = number("effectiveness", effectiveness, 0, 0.9999)
-    return inquiry.ask(Question.REVIEWERS, share)[0]
+    return unwrap(np.ceil(inquiry.ask(Question.REVIEWERS, share)[0] / inquiry.credit - 1e-9) + 0)

@@ -8,51 +8,69 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recapture._base.arrays import unwrap
+from recapture._base.arrays import Floats, unwrap
 from recapture._base.checks import check_memory
 from recapture._base.threads import split, worker_count
 from recapture._inference.posterior import Posterior
-from recapture._model.declarations import Question
+from recapture._model.declarations import ANSWER_SIZE, Evidence, Question, Spec
 from recapture._model.engine import Engine
+from recapture._model.evidence import gather
 from recapture._model.methods import Method, MethodOptions, resolve
-from recapture._model.tallying import Data, as_counts, count_arrays
+from recapture._model.tallying import Data
 
 
 class Inquiry:
-    """One review or a batch, tallied once for any number of questions."""
+    """One review or a batch, tallied once for any number of questions.
+
+    `credit` is the share of its reviewers who count. More reviewers would count in that share too.
+    """
 
     def __init__(self, engine: Engine, data: Data, method: Method, workers: int = 1) -> None:
         self.engine, self.method, self.workers = engine, method, worker_count(workers)
-        grouped = self.method.grouped
-        counts = as_counts(engine, data, grouped)
-        self.source = count_arrays(counts, self.method._traits.needs, grouped)
-        self.shape = counts.shape[:-1] if grouped else counts.shape
-        self.found = self.source.frequencies.sum(axis=(1, 2)).reshape(self.shape)
-        self.reviewers = self.source.frequencies.shape[-1]
+        self.data = data
+        self.evidence, self.shape, credit = gather(engine, data, method._spec)
+        self.credit = np.maximum(credit, 1e-3).reshape(self.shape)
+        self.found = self.evidence.frequencies.sum(axis=(1, 2)).reshape(self.shape)
+        self.known = self.evidence.known.reshape(self.shape)
+        self.reviewers = int(self.evidence.reviewers.max(initial=1))
 
     def ask(self, question: Question, argument: ArrayLike = 0) -> list[Any]:
         """The answer's numbers: floats or arrays, with `nan` for a review that cannot be used."""
-        count = math.prod(self.shape)
-        check_memory(f"{count:,} answers", 64 * count, "give the batch in parts")
-        answers = np.empty((count, 4))
-        answers[:, 0] = np.ravel(argument)
-
-        def run(start: int, stop: int) -> None:
-            self.engine.ask(self.source, start, stop, self.method._spec, question, answers)
-
-        split(count, self.workers, run, least=16)
+        answers = ask(self.engine, self.evidence, self.method._spec, question, argument, self.workers)
         return [unwrap(column.reshape(self.shape)) for column in answers.T]
+
+    def gain(self, extra: int) -> list[Any]:
+        """The mean and bounds of the new defects that so many more reviewers find."""
+        return self.ask(Question.GAIN, extra * self.credit)[:3]
 
     @property
     def status(self) -> Any:
         """Why a review cannot be used, or "ok"."""
-        usable = np.where(self.found > 0, "ok", "nothing-found")
-        return unwrap(np.where(self.reviewers > 1, usable, "too-few-reviewers"))
+        prior = self.method.prior
+        sized = bool(prior and prior.defects)
+        usable = np.where((self.found > 0) | sized, "ok", "nothing-found")
+        return unwrap(np.where(self.reviewers > 1 or sized, usable, "too-few-reviewers"))
 
     def posterior(self) -> Posterior:
         """Of one review that can be used."""
-        return Posterior(*self.engine.posterior(self.source, self.method._spec))
+        return Posterior(*self.engine.posterior(self.evidence, self.method._spec))
 
 
 def inquire(engine: Engine, data: Data, workers: int, **options: Unpack[MethodOptions]) -> Inquiry:
     return Inquiry(engine, data, resolve("bayes", options), workers)
+
+
+def ask(
+    engine: Engine, evidence: Evidence, spec: Spec, question: Question, argument: ArrayLike, workers: int = 1
+) -> Floats:
+    """A row of answers for each review."""
+    count = len(evidence.known)
+    check_memory(f"{count:,} answers", 16 * ANSWER_SIZE * count, "give the batch in parts")
+    answers = np.empty((count, ANSWER_SIZE))
+    answers[:, 0] = np.ravel(argument)
+
+    def run(start: int, stop: int) -> None:
+        engine.ask(evidence, start, stop, spec, question, answers)
+
+    split(count, workers, run, least=64)
+    return answers

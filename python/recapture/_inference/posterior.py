@@ -16,8 +16,8 @@ from recapture._base.checks import numeric_array, require
 class Posterior:
     """How likely each number of remaining defects is. Its methods take a number or an array.
 
-    `chances[i]` is the probability that at most `counts[i]` remain. The counts run from -1 through
-    every whole number below 128, then in steps of up to 3%, with straight lines between.
+    `chances[i]` is the probability that at most `counts[i]` remain. The counts start just below the
+    known misses, take 128 steps of 1 and then steps of up to 3%, with straight lines between.
 
     >>> from recapture import Counts, estimate
     >>> posterior = estimate(Counts([25, 22, 13, 5, 1, 2])).posterior

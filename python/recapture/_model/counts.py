@@ -34,6 +34,7 @@ class Counts:
         self.per_reviewer: Any = None
         self._alone: Integers | None = None
         self._overlap: NDArray[np.float64] | None = None
+        self._distinct: Integers | None = None
         self._groups: Counts | None = None
         found = np.asarray(self.found)
         require(found <= MAX_DEFECTS, "the number found", found, f"give at most {MAX_DEFECTS:,}")
@@ -53,12 +54,14 @@ class Counts:
         per_reviewer: Integers | None,
         alone: Integers | None = None,
         overlap: NDArray[np.float64] | None = None,
+        distinct: Integers | None = None,
         groups: Counts | None = None,
     ) -> Self:
         """Wrap tallies that we computed ourselves, which need no checks."""
         counts = cls.__new__(cls)
         counts.frequencies, counts.per_reviewer = frequencies, per_reviewer
-        counts._alone, counts._overlap, counts._groups = alone, overlap, groups
+        counts._alone, counts._overlap = alone, overlap
+        counts._distinct, counts._groups = distinct, groups
         return counts
 
     @property
@@ -87,6 +90,11 @@ class Counts:
         return self._overlap
 
     @property
+    def distinct(self) -> Integers | None:
+        """The frequencies without empty and copied columns, then a 1 for each column left in."""
+        return self._distinct
+
+    @property
     def groups(self) -> Counts | None:
         """The tallies of each defect type, along one more batch axis."""
         return self._groups
@@ -107,7 +115,7 @@ class Counts:
     def __getitem__(self, index: int | slice | NDArray[Any]) -> Counts:
         """Select along the first axis of a batch."""
         len(self)
-        parts: Any = self.frequencies, self.per_reviewer, self.alone, self.overlap, self.groups
+        parts: Any = self.frequencies, self.per_reviewer, self.alone, self.overlap, self.distinct, self.groups
         return Counts._trusted(*(None if part is None else part[index] for part in parts))  # type: ignore[arg-type]
 
     def __repr__(self) -> str:

@@ -31,6 +31,7 @@ class Traits(NamedTuple):
     variants: tuple[int, ...] = ()
     has_prior: bool = False
     cost: int = 2  # Of one review, in rough nanoseconds.
+    revision: int = 1  # It rises when the answers change, so that checkpoints are never blended.
 
 
 _FINDS, _ALONE = ("per_reviewer",), ("alone",)
@@ -48,7 +49,7 @@ ESTIMATORS = {
     "lincoln-petersen": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
     "chapman": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
     "dpm": Traits(_BY_LOG_NORMAL),
-    "bayes": Traits(("posterior",), _FINDS, has_prior=True, cost=20_000),
+    "bayes": Traits(("posterior",), ("distinct",), has_prior=True, cost=5_000, revision=2),
 }
 
 # Of several groups' statuses, the later is reported. Stored summaries count them in this order.
@@ -88,11 +89,45 @@ class Difficulty(IntEnum):
 class Question(IntEnum):
     """What the method "bayes" can be asked: each with its argument, and then its answer."""
 
-    REMAINING = auto()  # None: the remainder's median, standard deviation and bounds.
+    REMAINING = auto()  # None: the remainder's median, standard error and bounds.
     GAIN = auto()  # More reviewers: the mean and bounds of the new defects that they find.
     CHANCE = auto()  # A whole number: the probability that no more defects than that remain.
     REVIEWERS = auto()  # A share of the total: how many more reviewers would reach it.
-    PRIOR_WEIGHT = auto()  # None: how far the fit follows a shift in the prior, from 0 to 1.
+    PRIOR_WEIGHT = auto()  # None: how far the fit follows the prior; the chance of a filter.
+    # The share of misses that surface: the slope and the downward curvature of the review's
+    # log-likelihood in the prior's centres of detection, difficulty and the blind share.
+    LESSON = auto()
+
+
+ANSWER_SIZE = 6
+MOST_KINDS = 8
+SMALL_REVIEW = 10  # With fewer defects found, overlap says little.
+MOST_DIFFICULTY_SD = 4.0
+DIFFICULTY_REACH = 4.5  # In SDs.
+UNUSUAL_SIZE_CHANCE = 0.1
+MOST_EXTRA_REVIEWERS = 2**20
+
+
+class Kind(NamedTuple):
+    """One kind of reviewer, with its chance. `Prior` defines the other fields."""
+
+    weight: float
+    detection: float
+    detection_sd: float
+    difficulty_sd: float
+    difficulty_sd_spread: float
+    blind_share: float
+    blind_share_spread: float
+
+
+class Belief(NamedTuple):
+    """A prior, as a mixture of kinds. `defects` is 0 where there is no usual size."""
+
+    kinds: tuple[Kind, ...]
+    reviewer_sd: float
+    misfit: float
+    defects: float
+    defects_spread: float
 
 
 class Spec(NamedTuple):
@@ -105,7 +140,8 @@ class Spec(NamedTuple):
     z: float  # The normal quantile at the confidence level.
     radius: float  # The square root of the chi-square(1) quantile at that level.
     level: float
-    prior: tuple[float, ...]  # The fields of `Prior`, for "bayes".
+    prior: Belief | None
+    every_column_below: int  # With fewer defects found, empty and copied columns count too.
 
 
 class CountArrays(NamedTuple):
@@ -115,6 +151,16 @@ class CountArrays(NamedTuple):
     per_reviewer: Integers | None
     alone: Integers | None
     overlap: Floats | None
+    distinct: Integers | None
+
+
+class Evidence(NamedTuple):
+    """What a method that reads `distinct` makes its fit from."""
+
+    panels: Integers  # (reviews, groups, rounds): how many reviewers count in each round.
+    frequencies: Integers  # (reviews, groups, columns): each round's in turn, then zeros.
+    known: Integers  # (reviews,): the defects that are known to have been missed.
+    reviewers: Integers  # (reviews,): the most who looked at any defect.
 
 
 class DefectType(NamedTuple):

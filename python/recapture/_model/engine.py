@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from recapture._model.declarations import Evidence
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, Protocol, TypeAlias, cast
@@ -72,20 +73,22 @@ class Engine(Protocol):
     ) -> None:
         """Mark the finds in zeroed matrices."""
 
-    def ask(
-        self,
-        source: CountArrays,
-        start: int,
-        stop: int,
-        spec: Spec,
-        question: int,
-        answers: Floats,
-        /,
+    def fit(
+        self, source: Evidence, start: int, stop: int, spec: Spec, out: tuple[NDArray[Any], ...], /
     ) -> None:
-        """Replace each review's row of four, which starts with the argument, by the answer."""
+        """As `estimate`, for a method that fits one review at a time."""
 
-    def posterior(self, source: CountArrays, spec: Spec, /) -> tuple[Floats, Floats]:
+    def ask(
+        self, source: Evidence, start: int, stop: int, spec: Spec, question: int, answers: Floats, /
+    ) -> None:
+        """Replace each review's row, which starts with the argument, by the answer."""
+
+    def posterior(self, source: Evidence, spec: Spec, /) -> tuple[Floats, Floats]:
         """Return the fields of `Posterior` for one review that "bayes" can use."""
+
+    def explanations(self, source: Evidence, spec: Spec, /) -> Floats:
+        """Return a row for each account of such a review: its relative weight, the mean and SD of
+        ease, and the expected missed defects that reviewers could find, and in all."""
 
 
 class Kernels(Engine, Protocol):

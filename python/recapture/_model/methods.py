@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from recapture._model.declarations import SMALL_REVIEW
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
@@ -23,7 +25,6 @@ T = TypeVar("T")
 METHODS = tuple(ESTIMATORS)
 DEFAULT = "bayes"
 _ORDERS = {"selected": SELECTED_ORDER, "interpolated": INTERPOLATED_ORDER}
-_USUAL_PRIOR = Prior().to_dict()
 
 UserEstimator: TypeAlias = "Callable[[Counts], Any]"
 MethodLike: TypeAlias = "str | Method | UserEstimator"
@@ -37,7 +38,7 @@ class MethodOptions(TypedDict, total=False):
     confidence_level: float
     order: str | int | None
     variant: int | None
-    prior: Prior | None
+    prior: Prior | str | None
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Method:
     confidence_level: float = 0.95
     order: str | int | None = None
     variant: int | None = None
-    prior: Prior | None = None
+    prior: Any = None  # Given as a `Prior` or a kind's name, and kept as a `Prior`.
     name: str = ""
     _spec: Spec = field(init=False, repr=False, compare=False)
     _traits: Traits = field(init=False, repr=False, compare=False)
@@ -78,9 +79,7 @@ class Method:
             if choices and settled[option] != choices[0]:
                 unusual.append(f"{option}={settled[option]}")
         settled["prior"] = prior = _check_prior(base, self.prior, traits.has_prior)
-        if prior:
-            changed = (item for item in prior.to_dict().items() if item not in _USUAL_PRIOR.items())
-            unusual += [f"{constant}={value}" for constant, value in changed]
+        unusual += _unusual(prior) if prior else []
         settled["grouped"] = flag("grouped", self.grouped)
         if self.grouped:
             unusual.append("grouped")
@@ -104,7 +103,8 @@ class Method:
             -NormalDist().inv_cdf(tail),
             -NormalDist().inv_cdf(tail / 2),
             self.confidence_level,
-            tuple(self.prior.to_dict().values()) if self.prior else (),
+            self.prior and self.prior._belief(),
+            SMALL_REVIEW if self.prior and self.prior.defects else 0,
         )
 
 
@@ -123,9 +123,16 @@ def _check_prior(estimator: str, prior: object, wanted: bool) -> Prior | None:
         return Prior() if wanted else None
     if not wanted:
         raise ValueError(f"prior is given, but {estimator} has none; leave it out, or use 'bayes'")
-    if not isinstance(prior, Prior):
-        raise TypeError(f"prior is {prior!r}; give a Prior, such as Prior(detection=0.2)")
-    return prior
+    if not isinstance(prior, Prior | str):
+        raise TypeError(f"prior is {prior!r}; give a Prior, or a kind's name such as 'llm'")
+    return Prior.named(prior) if isinstance(prior, str) else prior
+
+
+def _unusual(prior: Prior) -> list[str]:
+    if prior.name != "custom":
+        return [f"prior={prior.name}"] * (prior.name != "default")
+    usual = Prior().to_dict()
+    return [f"{name}={value}" for name, value in prior.to_dict().items() if value != usual[name]]
 
 
 def _choose(estimator: str, option: str, value: object, choices: Sequence[T]) -> T | None:
@@ -157,8 +164,20 @@ def resolve(method: MethodLike, options: MethodOptions) -> Method:
     return Method(method, **options)
 
 
-def resolve_all(methods: MethodLike | Iterable[MethodLike]) -> tuple[Method, ...]:
+def resolve_all(
+    methods: MethodLike | Iterable[MethodLike], prior: Prior | str | None = None
+) -> tuple[Method, ...]:
+    """`prior` goes to each method that would otherwise have the default one."""
     resolved = tuple(resolve(method, {}) for method in one_or_many(methods))
     if not resolved:
         raise ValueError("methods is empty; give at least one, such as 'mt-mle'")
-    return resolved
+    if prior is None:
+        return resolved
+    if all(method.prior != Prior() for method in resolved):
+        raise ValueError("prior is given, but no method would use it; add 'bayes' to the methods")
+    return tuple(
+        replace(m, prior=prior, name="" if m.name == replace(m, name="").name else m.name)
+        if m.prior == Prior()
+        else m
+        for m in resolved
+    )

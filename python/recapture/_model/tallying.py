@@ -58,14 +58,19 @@ def as_counts(
     return Counts._trusted(*fields)
 
 
-def _group_counts(engine: Engine, data: Data, needs: tuple[str, ...]) -> Counts:
-    if isinstance(data, Counts) and data.groups is not None:
-        return data.groups
+def require_groups(data: Data) -> Review:
     if not isinstance(data, Review) or data.groups is None:
         raise ValueError(
             "grouped is True but the data has no defect types; "
             "give a Review with groups=, or leave grouped out"
         )
+    return data
+
+
+def _group_counts(engine: Engine, data: Data, needs: tuple[str, ...]) -> Counts:
+    if isinstance(data, Counts) and data.groups is not None:
+        return data.groups
+    data = require_groups(data)
     matrices = data._group_matrices or [data.matrix]
     arrays = _empty_counts((len(matrices), 1, len(data.reviewers)), needs)
     unused = np.empty(1, np.int64)
@@ -99,7 +104,7 @@ def tally(
     """Return the tallies, the number missed and the total of some of a source's reviews."""
     count = len(span)
     shape = (count, groups or 1, reviewers)
-    size = 8 * (math.prod(shape) * (2 + len(detail)) + 2 * count)
+    size = 8 * (math.prod(shape) * (2 + 2 * len(detail)) + 2 * count)
     check_memory(f"{count:,} replicates", size, "ask for fewer, or use sweep(), which keeps none")
     arrays = _empty_counts(shape, detail)
     missed, total = np.empty((2, count), np.int64)
@@ -119,6 +124,7 @@ def _empty_counts(shape: tuple[int, int, int], detail: tuple[str, ...]) -> Count
         np.empty(shape, np.int64),
         np.empty(shape, np.int64) if "alone" in detail else None,
         np.empty((*shape[:2], shape[2] + 1)) if "overlap" in detail else None,
+        np.empty((*shape[:2], 2 * shape[2]), np.int64) if "distinct" in detail else None,
     )
 
 

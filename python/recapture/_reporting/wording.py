@@ -19,12 +19,6 @@ from recapture.readers import LAYOUTS
 _MOST_NAMES = 12
 
 
-def _some(names: Iterable[object]) -> str:
-    names = list(names)
-    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(str(name)[:60] for name in names[:_MOST_NAMES]) + rest
-
-
 def report_sections(report: Analysis) -> list[Section]:
     """What to act on comes first."""
     name = report.reading.name if report.reading else None

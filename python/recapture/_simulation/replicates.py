@@ -39,8 +39,8 @@ def settle_seed(rng: Seed) -> int:
 class Replicates(Counts):
     """A batch of reviews whose truth is known: `missed` defects remain, of `total`.
 
-    The tallies that few methods need (`alone`, `overlap`, `groups`) are drawn on first use, by
-    replaying the same replicates.
+    The tallies that few methods need (`alone`, `overlap`, `distinct`, `groups`) are drawn on first
+    use, by replaying the same replicates.
     """
 
     seed: int | None = None
@@ -57,7 +57,7 @@ class Replicates(Counts):
         self._group_count = groups
         self.missed: Integers
         self.total: Integers
-        (self.frequencies, self.per_reviewer, _, _), self.missed, self.total = self._draw()
+        (self.frequencies, self.per_reviewer, *_), self.missed, self.total = self._draw()
 
     def _draw(self, *detail: str) -> Any:
         engine, source, span, workers = self._plan
@@ -80,6 +80,10 @@ class Replicates(Counts):
     @cached_property
     def overlap(self) -> Floats:
         return self._draw("overlap")[0][3]  # type: ignore[no-any-return]
+
+    @cached_property
+    def distinct(self) -> Integers:
+        return self._draw("distinct")[0][4]  # type: ignore[no-any-return]
 
     @cached_property
     def groups(self) -> Counts | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from recapture._model.prior import Prior
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
@@ -39,6 +40,7 @@ def sweep(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     effectiveness: float = 0.7,
+    prior: Prior | str | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """Score each method on the same `replicates` simulated reviews of each scenario.
@@ -49,13 +51,14 @@ def sweep(
     - `executor`: any `concurrent.futures.Executor`, such as Dask's `client.get_executor()`.
     - `checkpoint`: a file to resume from and save to. With `rng=None`, its seed is used.
     - `effectiveness`: the share found at which a review should pass, for `decision_accuracy`.
+    - `prior`: for each "bayes" method that has none of its own.
     - `progress`: called with the share of the work that is done.
 
     >>> [row] = sweep(Scenario(100, [0.3] * 5), "mt-mle", 100_000, rng=1).rows()
     >>> round(row["median_error"]), round(row["coverage"], 2)
     (-1, 0.97)
     """
-    study = scenarios, methods, replicates, rng
+    study = scenarios, resolve_all(methods, prior), replicates, rng
     return sweep_with(COMPILED, *study, workers, executor, checkpoint, effectiveness, progress)
 
 

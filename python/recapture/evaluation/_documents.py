@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from recapture._model.collection import Reviews, named_reviews
+from recapture._model.rounds import is_whole
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +18,6 @@ from recapture._model.declarations import Panels
 from recapture._model.review import Review
 from recapture._model.tallying import as_cells
 
-Reviews: TypeAlias = "Review | ArrayLike | Iterable[Review | ArrayLike] | Mapping[Any, Any]"
 Totals: TypeAlias = "int | Iterable[int | None] | Mapping[Any, int] | None"
 Words: TypeAlias = NDArray[np.uint64]
 
@@ -101,44 +102,17 @@ def sample_panels(pool: int, size: int, count: int, rng: np.random.Generator) ->
 
 
 def as_documents(reviews: Reviews, totals: Totals, grouped: bool) -> list[Document]:
-    named = _named(reviews)
+    named = named_reviews(reviews)
     if not named:
         raise ValueError("reviews is empty; give at least one review with a known total")
+    for name, review in named.items():
+        if not is_whole(review):
+            raise ValueError(f"in {name!r} reviewers saw different defects; panels need a plain review")
     known = _totals(totals, list(named))
     return [
-        Document(name, _review(name, review), total, grouped)
+        Document(name, review, total, grouped)
         for (name, review), total in zip(named.items(), known, strict=True)
     ]
-
-
-def _named(reviews: Any) -> dict[str, Any]:
-    if isinstance(reviews, Mapping):
-        named = {str(name): review for name, review in reviews.items()}
-        if len(named) < len(reviews):
-            raise ValueError("reviews has two names that print alike; give each its own name")
-        return named
-    lone = isinstance(reviews, str | Counts) or hasattr(reviews, "columns")
-    if lone or not isinstance(reviews, Iterable) or getattr(reviews, "ndim", 3) < 3:
-        listed = [reviews]
-    else:
-        listed = list(reviews)
-        if listed and _is_row(listed[0]):
-            listed = [listed]
-    return {f"review {place}": review for place, review in enumerate(listed, 1)}
-
-
-def _is_row(item: Any) -> bool:
-    is_array = isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1
-    return is_array and any(np.isscalar(cell) for cell in item[:1])
-
-
-def _review(name: str, review: Any) -> Review:
-    if isinstance(review, Counts):
-        raise TypeError(f"{name!r} holds only tallies; panels need to know who found each defect")
-    try:
-        return review if isinstance(review, Review) else Review(as_cells(review))
-    except (ValueError, TypeError) as error:
-        raise type(error)(f"in reviews, {name!r}: {error}") from None
 
 
 def _totals(totals: Any, names: list[str]) -> list[Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from recapture._model.collection import Reviews
+from recapture._model.prior import Prior
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
@@ -21,7 +23,7 @@ from recapture._model.engine import COMPILED
 from recapture._model.methods import Method, MethodLike, resolve_all
 from recapture._simulation.replicates import Seed, settle_seed
 from recapture._simulation.summary import RESOLUTION
-from recapture.evaluation._documents import Document, Reviews, Totals, as_documents
+from recapture.evaluation._documents import Document, Totals, as_documents
 from recapture.evaluation._evaluation import Evaluation
 from recapture.evaluation._filters import Filter
 from recapture.evaluation._rows import Row, Setting
@@ -43,6 +45,7 @@ class EvaluationOptions(TypedDict, total=False):
     filters: Filter | Iterable[Filter]
     max_inspections: int
     effectiveness: float
+    prior: Prior | str | None
     rng: Seed
     workers: int
     progress: Callable[[float], object] | None
@@ -66,7 +69,7 @@ def evaluate(
     - `filters`: each built-in, ungrouped method runs again on each filter's groups.
     - `max_inspections` (250,000): past this many of one review at one size, panels are sampled.
     - `effectiveness` (0.7): the share found at which a review should pass.
-    - `rng`, `workers` and `progress`: as in `sweep`.
+    - `prior`, `rng`, `workers` and `progress`: as in `sweep`.
 
     >>> from recapture import Scenario, simulate
     >>> reviews = simulate(Scenario(30, [0.4] * 6), 8, rng=1).matrices()
@@ -85,7 +88,7 @@ def evaluate_with(
     options: EvaluationOptions,
 ) -> Evaluation:
     check_options(options, EvaluationOptions.__annotations__)
-    resolved = resolve_all(methods)
+    resolved = resolve_all(methods, options.get("prior"))
     entries = _entries(resolved, options.get("filters", ()))
     documents = _documents(reviews, options.get("totals"), resolved)
     schedule = _schedule(documents, reviewers, options)

@@ -27,7 +27,7 @@ class Filter(ABC):
             review = Review(as_cells(review))
         rare = review.matrix.sum(axis=1) <= self.cut(len(review.reviewers))
         groups = np.where(rare, "rare", "common")
-        return Review(review.matrix, review.reviewers, review._defects, groups)
+        return Review(review.matrix, review.reviewers, review._defects, groups, seen=review.seen)
 
 
 @dataclass(frozen=True)

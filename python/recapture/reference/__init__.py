@@ -6,6 +6,9 @@ never call the extension.
 
 from __future__ import annotations
 
+from recapture._learning.learn import learn_with
+from recapture._model.methods import resolve_all
+from recapture._inference.target import Limit, Target
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Unpack
@@ -24,14 +27,14 @@ from recapture._model.tallying import Data
 from recapture._simulation.replicates import Replicates, Seed, simulate_with
 from recapture._simulation.sweep import sweep_with
 from recapture.evaluation import BRIAND_METHODS, Evaluation
-from recapture.evaluation._documents import Reviews
+from recapture._model.collection import Reviews
 from recapture.evaluation._evaluate import EvaluationOptions, evaluate_with
 from recapture.reference import engine
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = ["decide", "estimate", "evaluate", "forecast", "reviewers_needed", "simulate", "sweep"]
+__all__ = ["decide", "estimate", "evaluate", "forecast", "learn", "reviewers_needed", "simulate", "sweep"]
 
 
 def estimate(
@@ -50,7 +53,7 @@ def forecast(
     extra_reviewers: int = 1,
     *,
     confidence_level: float = 0.95,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Forecast:
@@ -65,7 +68,7 @@ def reviewers_needed(
     data: Data,
     effectiveness: float = 0.7,
     *,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Any:
@@ -77,13 +80,14 @@ def reviewers_needed(
 
 def decide(
     data: Data,
-    effectiveness: float = 0.7,
+    effectiveness: float | None = None,
     *,
+    max_remaining: Limit = None,
     reinspection_cost: float | None = None,
     escape_cost: float | None = None,
     extra_reviewers: int | None = None,
     confidence_level: float = 0.8,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Decision:
@@ -91,7 +95,13 @@ def decide(
     inquiry = inquire(
         engine, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
     )
-    return decide_with(inquiry, effectiveness, reinspection_cost, escape_cost, extra_reviewers)
+    target = Target.of(effectiveness, max_remaining)
+    return decide_with(inquiry, target, reinspection_cost, escape_cost, extra_reviewers)
+
+
+def learn(reviews: Reviews, *, surfaced: float, workers: int = 1) -> Prior:
+    """As `recapture.learn`."""
+    return learn_with(engine, reviews, surfaced, workers)
 
 
 def simulate(
@@ -111,10 +121,11 @@ def sweep(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     effectiveness: float = 0.7,
+    prior: Prior | str | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """As `recapture.sweep`."""
-    study = scenarios, methods, replicates, rng
+    study = scenarios, resolve_all(methods, prior), replicates, rng
     return sweep_with(REFERENCE, *study, workers, executor, checkpoint, effectiveness, progress)
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from recapture._model.declarations import Evidence
+from recapture._model.methods import METHODS
+from recapture.reference.tallies import Case, Group, distinct_columns
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, islice
 from typing import Any, NamedTuple
@@ -27,7 +30,17 @@ class _Review(NamedTuple):
     total: int = 0
 
     def estimate(self, spec: Spec, with_lower: bool = True) -> Any:
-        return estimation.estimate(self.groups if spec.grouped else [self.pooled], spec, with_lower)
+        groups, t = self.groups if spec.grouped else [self.pooled], self.pooled.t
+        if METHODS[spec.estimator] not in estimation.ONE_AT_A_TIME:
+            return estimation.estimate(groups, spec, with_lower)
+        every = self.pooled.n < spec.every_column_below
+        panel = t if every else sum(self.pooled.distinct[t:])
+        parts = [Group((panel,), (g.frequencies if every else g.distinct)[:panel]) for g in groups]
+        return estimation.fit(Case(parts, 0, t), spec)
+
+
+def _mark_distinct(tallies: Tallies, matrix: NDArray[Any], counted: NDArray[np.bool_]) -> None:
+    tallies.distinct = [*count(matrix * counted).frequencies, *counted.astype(int).tolist()]
 
 
 def _reviews(source: Source, start: int, stop: int) -> Iterator[_Review]:
@@ -47,7 +60,9 @@ def _reviews(source: Source, start: int, stop: int) -> Iterator[_Review]:
 
 def _from_matrix(matrix: NDArray[Any]) -> _Review:
     check_marks("data", matrix)
+    matrix = matrix != 0
     tallies = count(matrix)
+    _mark_distinct(tallies, matrix, distinct_columns(matrix))
     return _Review(tallies, [tallies], len(matrix) - tallies.n, len(matrix))
 
 
@@ -64,6 +79,14 @@ def _simulated(scenario: Simulation, i: int) -> _Review:
     groups = [kind.tallies() for kind in types]
     weights = add(groups).per_reviewer
     pooled = add([kind.tallies(weights) for kind in types]) if len(types) > 1 else groups[0]
+    if any(kind.turns for kind in types):  # A direct draw has no columns to compare.
+        for tallies in pooled, *groups:
+            tallies.distinct = [*tallies.frequencies, *(int(finds > 0) for finds in weights)]
+    else:
+        matrices = [kind.rows() for kind in types]
+        whole = np.vstack(matrices)
+        for tallies, matrix in zip([pooled, *groups], [whole, *matrices], strict=True):
+            _mark_distinct(tallies, matrix, distinct_columns(whole))
     total = sum(kind.size for kind in types)
     false_alarms = sum(sum(kind.false_alarms) for kind in types)
     return _Review(pooled, groups, total - (pooled.n - false_alarms), total)
@@ -84,6 +107,9 @@ def _inspections(source: Panels, start: int, stop: int) -> Iterator[_Review]:
         groups = [*(types & rare), *(types & ~rare)] if source.cut else types
         pooled = count(matrix)
         apart = [count(matrix[group]) for group in groups] if len(groups) > 1 else [pooled]
+        counted = distinct_columns(matrix)
+        for tallies, rows in zip([*apart, pooled], [*groups, slice(None)], strict=True):
+            _mark_distinct(tallies, matrix[rows], counted)
         yield _Review(pooled, apart, source.total - pooled.n, source.total)
 
 
@@ -141,23 +167,34 @@ def score(columns: Floats, effectiveness: float, relative: bool) -> Integers:
     return summary.summarise(columns, codes, effectiveness, relative)
 
 
-def ask(
-    source: CountArrays, start: int, stop: int, spec: Spec, question: int, answers: Floats
-) -> None:
-    for row, review in zip(answers[start:stop], _reviews(source, start, stop), strict=True):
-        row[:] = [*bayes.answer(review.groups, spec, question, row[0]), *[np.nan] * 4][:4]
+def _cases(source: Evidence, start: int, stop: int) -> Iterator[Case]:
+    for panels, frequencies, known, reviewers in zip(*(a[start:stop].tolist() for a in source), strict=True):
+        check_cancelled()
+        groups = zip(panels, frequencies, strict=True)
+        yield Case([Group(tuple(filter(None, p)), f[: sum(p)]) for p, f in groups], known, reviewers)
 
 
-def posterior(source: CountArrays, spec: Spec) -> tuple[Floats, Floats]:
-    table = bayes.posterior(_from_counts(source, 0).groups, spec)
+def fit(source: Evidence, start: int, stop: int, spec: Spec, out: tuple[NDArray[Any], ...]) -> None:
+    for i, case in enumerate(_cases(source, start, stop)):
+        for column, value in zip(out, estimation.fit(case, spec), strict=True):
+            column[i] = value
+
+
+def ask(source: Evidence, start: int, stop: int, spec: Spec, question: int, answers: Floats) -> None:
+    for row, case in zip(answers[start:stop], _cases(source, start, stop), strict=True):
+        row[:] = [*bayes.answer(case, spec, question, row[0]), *[np.nan] * len(row)][: len(row)]
+
+
+def posterior(source: Evidence, spec: Spec) -> tuple[Floats, Floats]:
+    table = bayes.Fit(next(_cases(source, 0, 1)), spec).remaining()
     return table.counts, table.chances
 
 
+def explanations(source: Evidence, spec: Spec) -> Floats:
+    return bayes.Fit(next(_cases(source, 0, 1)), spec).explanations()
+
+
 def draw_matrices(source: Simulation, start: int, stop: int, cells: NDArray[np.bool_]) -> None:
-    alone = np.eye(source.reviewers, dtype=np.bool_)
     for i in range(start, stop):
-        types = simulation.draw(source, i)
-        rows = np.vstack(
-            [m for k in types for m in (k.matrix, alone.repeat(k.false_alarms, axis=0))]
-        )
+        rows = np.vstack([kind.rows() for kind in simulation.draw(source, i)])
         cells[i - start, : len(rows)] = rows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from recapture.reference.tallies import Case
 import math
 from collections.abc import Callable
 
@@ -23,7 +24,7 @@ POINTS: dict[str, Callable[[Tallies, int], Point]] = {
     "chapman": two_reviewers.chapman,
     "dpm": detection_profile.dpm,
 }
-# These take every group together, and give the remainder, its error and its bounds.
+# These give the remainder, its error, its bounds and a status.
 ONE_AT_A_TIME = {"bayes": bayes.estimate}
 ROUNDING = 1e-9  # Anything smaller is a zero that did not quite cancel.
 
@@ -39,8 +40,6 @@ def estimate(
         point = failure("too-few-reviewers", math.nan)
     elif not used:
         point = failure("nothing-found", math.nan)
-    elif name in ONE_AT_A_TIME:
-        return found, *ONE_AT_A_TIME[name](used, spec), STATUSES.index("ok")
     else:
         point = _add([POINTS[name](group, spec.option) for group in used])
     f0, variance, status = point
@@ -54,6 +53,12 @@ def estimate(
     else:
         lower, upper = _bounds(f0, variance, spec.z, log_normal=bound == "log-normal")
     return found, f0, math.sqrt(variance), lower, upper, STATUSES.index(status)
+
+
+def fit(case: Case, spec: Spec) -> tuple[int, float, float, float, float, int]:
+    """Return the same, for a method that fits one review at a time."""
+    remaining, error, lower, upper, status = ONE_AT_A_TIME[METHODS[spec.estimator]](case, spec)
+    return case.found, remaining, error, lower, upper, STATUSES.index(status)
 
 
 def _add(points: list[Point]) -> Point:

@@ -36,6 +36,11 @@ class Drawn:
     turns: list[Turn]
     false_alarms: list[int]
 
+    def rows(self) -> Matrix:
+        """The defects, and then the false alarms."""
+        alone = np.eye(len(self.false_alarms), dtype=np.bool_)
+        return np.vstack([self.matrix, alone.repeat(self.false_alarms, axis=0)])
+
     def tallies(self, weights: Any = None) -> Tallies:
         """The overlap's `weights` are this type's own counts per reviewer unless given."""
         t = len(self.false_alarms)

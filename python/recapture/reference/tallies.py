@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ class Tallies:
     per_reviewer: list[int]
     alone: list[int]
     overlap: list[float]
+    distinct: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.t = len(self.frequencies)
@@ -25,6 +26,25 @@ class Tallies:
 
     def f(self, k: int) -> int:
         return self.frequencies[k - 1] if k <= self.t else 0
+
+
+class Group(NamedTuple):
+    """Some defects' `Evidence`."""
+
+    panels: tuple[int, ...]
+    frequencies: list[int]
+
+
+class Case(NamedTuple):
+    """One review's `Evidence`."""
+
+    groups: list[Group]
+    known: int
+    reviewers: int
+
+    @property
+    def found(self) -> int:
+        return sum(sum(group.frequencies) for group in self.groups)
 
 
 class Point(NamedTuple):
@@ -53,7 +73,13 @@ def count(matrix: NDArray[Any], weights: NDArray[Any] | None = None) -> Tallies:
     )
 
 
+def distinct_columns(matrix: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which reviewers found something, and not just what an earlier one did."""
+    columns = [tuple(column) for column in matrix.T.tolist()]
+    return np.array([any(c) and c not in columns[:j] for j, c in enumerate(columns)])
+
+
 def add(parts: list[Tallies]) -> Tallies:
     """The tallies of several sets of defects together. Their overlaps must share weights."""
     fields = zip(*((p.frequencies, p.per_reviewer, p.alone, p.overlap) for p in parts), strict=True)
-    return Tallies(*([sum(column) for column in zip(*field, strict=True)] for field in fields))
+    return Tallies(*([sum(column) for column in zip(*each, strict=True)] for each in fields))

@@ -1,120 +1,147 @@
-"""The method "bayes" and the questions that it answers. docs/bayes.md describes the model."""
+"""The method "bayes" and its questions. docs/reference/default-method.md describes the model."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from recapture._base.arrays import Floats
 from recapture._inference.posterior import Posterior
-from recapture._model.declarations import Question, Spec
-from recapture._model.prior import Prior
-from recapture.reference.bayes.mixture import Mixture, tabulate_sum
-from recapture.reference.bayes.nodes import ease, finder_chances, integrate, mean_prior
-from recapture.reference.bayes.panel import fit_panel
-from recapture.reference.tallies import Tallies
+from recapture._model.declarations import MOST_EXTRA_REVIEWERS, Question, Spec
+from recapture.reference.bayes import overlap
+from recapture.reference.bayes.lattice import DIFFICULTY_SDS, EASES, ODDS, read, spread_out
+from recapture.reference.bayes.mixture import pmf, tabulate, tail
+from recapture.reference.bayes.overlap import Atoms
+from recapture.reference.bayes.unseen import WITH_BLIND_SPOT, blind_spot, usual_size
+from recapture.reference.tallies import Case
 
-MOST_TRUSTED = 1000
-SKILL_NODES = 0.7 * np.arange(-5, 6)
-SKILL_WEIGHTS = np.exp(-(SKILL_NODES**2) / 2) / np.exp(-(SKILL_NODES**2) / 2).sum()
-HERMITE = ((-math.sqrt(3), 1 / 6), (0, 2 / 3), (math.sqrt(3), 1 / 6))
+HERMITE = (-math.sqrt(3), 1 / 6), (0, 2 / 3), (math.sqrt(3), 1 / 6)
 
 
 class Fit:
-    """The posterior of one group's parameters."""
+    """The posterior of one review."""
 
-    def __init__(self, tallies: Tallies, prior: Prior) -> None:
-        frequencies = np.array(tallies.frequencies, np.float64)
-        self.n, self.t, self.prior = tallies.n, tallies.t, prior
-        self.panel = fit_panel(frequencies, np.array(tallies.per_reviewer), prior.reviewer_sd)
-        # A huge review counts as a smaller one with the same proportions.
-        third_largest = sorted([0, *tallies.frequencies])[-3]
-        tempered = frequencies * (MOST_TRUSTED / max(third_largest, MOST_TRUSTED))
-        self.rows = list(integrate(tempered, self.panel, prior))
-        logs = np.concatenate([row.log_weight for row in self.rows])
-        self.weights = np.exp(logs - logs.max()) / np.exp(logs - logs.max()).sum()
-        # The prior 1 / N makes the remainder negative binomial with size n. Misfit widens that.
-        self.size = 1 / (1 / self.n + prior.misfit**2)
-        odds = np.concatenate([row.odds for row in self.rows])
-        self.remaining = Mixture(self.size, self.weights, self.n * odds)
+    def __init__(self, case: Case, spec: Spec) -> None:
+        assert spec.prior
+        self.belief, self.found, self.known = spec.prior, case.found, case.known
+        self.groups = sorted(g for g in case.groups if any(g.frequencies)) or [max(case.groups)]
+        self.doubt = overlap.chance_of_filter(self.belief, self.groups)
+        self.blind_share, self.blind = blind_spot(self.belief)
+        shape, self.usual = usual_size(self.belief, self.found)
+        # The remainder is negative binomial with this size. Misfit widens that.
+        self.base = self.found + shape
+        self.size, self.means = 1 / (1 / self.base + self.belief.misfit**2), self.base * ODDS
 
-    def gain(self, extra: float) -> Mixture:
-        """The new defects that `extra` more reviewers find."""
-        prior, t = self.prior, self.t
-        # The prior's spread of skill counts as two reviewers, beside this panel's own.
-        between = (2 * prior.reviewer_sd**2 + self.panel.squares) / (t + 1)
-        trust = prior.detection_sd**2 / (prior.detection_sd**2 + between / t)
-        shared = math.sqrt(trust * between / t + between / extra)
-        within = math.sqrt(between * (1 - 1 / extra))
-        means = []
-        for row in self.rows:
-            x = ease(row.shape, row.mean, row.sd)
-            chances = finder_chances(row.log_gamma, x) * row.shape.weights[:, None]
-            missed = chances[..., 0] / (chances[..., 1:].sum(axis=(1, 2))[:, None] + 1e-80)
-            regression = (1 - trust) * (mean_prior(prior, t)[0] - row.mean)
-            new = x + regression[:, None] + shared * SKILL_NODES[:, None, None]
-            hazard = extra * sum(w * np.logaddexp(0, new + within * z) for z, w in HERMITE)
-            means.append(self.n * (missed * -np.expm1(-hazard)).sum(axis=-1))
-        weights = np.outer(SKILL_WEIGHTS, self.weights)
-        return Mixture(self.size, weights.ravel(), np.hstack(means).ravel())
+    def atoms(self, extra: float = 0) -> list[Atoms]:
+        return overlap.fit(self.belief, self.groups, extra, self.doubt)
+
+    def remaining(self) -> Posterior:
+        by_kind = sum(np.array([spread_out(a.log_odds, w) for w in a.by_kind]) for a in self.atoms())
+        weights = np.einsum("kv,kvo->o", by_kind, self.blind) @ self.usual
+        if self.known:  # However many, some level must be able to account for them.
+            weights += 1e-12 * weights.sum() / (1 + ODDS) ** 2
+        return tabulate(self.size, weights, self.means, self.known)
+
+    def weigh(self, atoms: Atoms, function: Callable[[Floats], Any], over: Any = 1) -> Floats:
+        """Each atom's weight given the known misses, times a function of the expected remainder."""
+        chance, mean = tail(self.known, self.size, self.means)
+        values = self.blind @ (self.usual @ (chance * function(mean)) / over)
+        return np.asarray((atoms.by_kind * read(values, atoms.log_odds)).sum(axis=0))
+
+    def gain(self, extra: float, levels: list[float]) -> list[float]:
+        """The new reviewers' mean skill is unsure, which matters less as they catch more."""
+        weights, expected = np.zeros(len(ODDS)), 0.0
+        for atoms in self.atoms(extra):
+            share = self.weigh(atoms, np.ones_like)
+            means = atoms.gain * self.weigh(atoms, np.asarray, ODDS)
+            sd = np.maximum(1 - atoms.gain / read(ODDS, atoms.log_odds), 0) * self.belief.reviewer_sd
+            sd *= math.sqrt(1 / atoms.design.reviewers + 1 / max(extra, 1))
+            centre = np.log(means / np.where(share > 0, share, 1) / self.base + 1e-30) - sd**2 / 2
+            weights += sum(spread_out(centre + z * sd, w * share) for z, w in HERMITE)
+            expected += means.sum()
+        return [expected / weights.sum(), *tabulate(self.size, weights, self.means).quantile(levels)]
+
+    def reviewers_needed(self, target: float) -> float:
+        def surplus(atoms: Atoms) -> float:
+            now = self.weigh(atoms, lambda left: self.found / (self.found + left) - target)
+            more = atoms.gain * self.weigh(atoms, lambda left: left / (self.found + left), ODDS)
+            return float(now.sum() + more.sum())
+
+        def enough(extra: int) -> bool:
+            return sum(map(surplus, self.atoms(extra))) >= 0
+
+        fewest = bisect_left(range(MOST_EXTRA_REVIEWERS + 1), True, key=enough)
+        return fewest if fewest <= MOST_EXTRA_REVIEWERS else math.inf
 
     def prior_weight(self) -> float:
-        """How far the posterior of the mean ease follows a small shift of its prior."""
-        means: Floats = np.concatenate([row.mean for row in self.rows])
-        variance = self.weights @ (means - self.weights @ means) ** 2
-        return float(variance / mean_prior(self.prior, self.t)[1])
+        """The variance of the mean ease, as a share of what it was before the review."""
+        parts, levels = self.atoms(), np.arange(len(EASES))
+        after = sum(np.bincount(a.ease, a.by_kind.sum(axis=0), len(EASES)) for a in parts)
+        now, before = (w @ levels**2 - (w @ levels) ** 2 for w in (after, parts[0].design.prior.sum(axis=0)))
+        return float(now / (before + 1e-6))
+
+    def lesson(self, surfaced: float) -> list[float]:
+        """Here the known misses are all that surfaced. The prior has one kind."""
+        [atoms] = overlap.fit(self.belief, self.groups, 0, 0)
+        chances = self.usual @ (pmf(self.known, self.size, surfaced * self.means) + 1e-200)
+        ease, spread, blind = atoms.design.ease, atoms.design.spread, self.blind_share
+        given = atoms.weight * read(self.blind[0] @ chances, atoms.log_odds)
+        # The likelihood at each level of each quantity, with the other two averaged out.
+        likelihoods = (
+            np.bincount(atoms.ease, given * spread.mass[0, atoms.spread], len(EASES)),
+            np.bincount(atoms.spread, given * ease.mass[0, atoms.ease], len(DIFFICULTY_SDS)),
+            spread_out(atoms.log_odds, atoms.by_kind[0]) @ read(chances, WITH_BLIND_SPOT),
+        )
+        answer = []
+        for prior, likelihood in zip((ease, spread, blind), likelihoods, strict=True):
+            slope, bend = [prior.slope, prior.bend] @ likelihood / (prior.mass[0] @ likelihood)
+            answer += [slope, slope**2 - bend]
+        return answer
+
+    def explanations(self) -> Floats:
+        rows = []
+        for atoms in self.atoms():
+            share = self.weigh(atoms, np.ones_like)
+            findable = read(ODDS, atoms.log_odds) * self.weigh(atoms, np.asarray, ODDS)
+            sums = np.c_[findable, self.weigh(atoms, np.asarray)] / np.where(share, share, 1)[:, None]
+            rows.append(np.c_[share, EASES[atoms.ease], DIFFICULTY_SDS[atoms.spread], sums][share > 0])
+        return np.vstack(rows)
 
 
-def estimate(groups: list[Tallies], spec: Spec) -> tuple[float, float, float, float]:
-    median, error, lower, upper = answer(groups, spec, Question.REMAINING, 0)
-    return median, error, lower, upper
+def status(case: Case, spec: Spec) -> str:
+    if spec.prior and spec.prior.defects:
+        return "ok"
+    return "too-few-reviewers" if case.reviewers < 2 else "ok" if case.found else "nothing-found"
 
 
-def posterior(groups: list[Tallies], spec: Spec) -> Posterior:
-    return tabulate_sum([fit.remaining for fit in _fit(groups, spec)])
+def estimate(case: Case, spec: Spec) -> tuple[float, float, float, float, str]:
+    median, error, lower, upper = answer(case, spec, Question.REMAINING, 0) or [math.nan] * 4
+    return median, error, lower, upper, status(case, spec)
 
 
-def answer(groups: list[Tallies], spec: Spec, question: int, argument: float) -> list[float]:
-    """Up to four numbers, as `Question` lists them, or none where the review cannot be used."""
-    fits = _fit(groups, spec)
-    if not fits:
+def answer(case: Case, spec: Spec, question: int, argument: float) -> list[float]:
+    """The numbers that `Question` lists, or none where the review cannot be used."""
+    if status(case, spec) != "ok":
         return []
-    remaining = [fit.remaining for fit in fits]
-    levels = [1 - spec.level, spec.level]
+    fit, levels = Fit(case, spec), [1 - spec.level, spec.level]
     match question:
         case Question.REMAINING:
-            median, *bounds = tabulate_sum(remaining).quantile([0.5, *levels]).tolist()
-            return [median, math.sqrt(sum(part.variance for part in remaining)), *bounds]
+            table = fit.remaining()
+            median, *bounds = table.quantile([0.5, *levels]).tolist()
+            low, high = np.interp(ndtr([-1, 1]), table.chances, table.counts)
+            return [median, (high - low) / 2, *bounds]
         case Question.GAIN:
-            gains = [fit.gain(argument) for fit in fits]
-            return [sum(part.mean for part in gains), *tabulate_sum(gains).quantile(levels)]
+            return fit.gain(argument, levels)
         case Question.CHANCE:
-            return [tabulate_sum(remaining).cdf(argument)]
+            return [fit.remaining().cdf(argument)]
         case Question.REVIEWERS:
-            return [_reviewers_needed(fits, argument)]
+            return [fit.reviewers_needed(argument)]
+        case Question.PRIOR_WEIGHT:
+            return [fit.prior_weight(), fit.doubt]
         case _:
-            shares = [part.mean for part in remaining]
-            return [float(np.average([fit.prior_weight() for fit in fits], weights=shares))]
-
-
-def _fit(groups: list[Tallies], spec: Spec) -> list[Fit]:
-    """Groups are sorted so that their order cannot matter."""
-    prior = Prior(**dict(zip(Prior().to_dict(), spec.prior, strict=True)))
-    used = [group for group in groups if group.n and group.t > 1]
-    used.sort(key=lambda group: (group.frequencies, sorted(group.per_reviewer)))
-    return [Fit(group, prior) for group in used]
-
-
-def _reviewers_needed(fits: list[Fit], share: float) -> int:
-    found = sum(fit.n for fit in fits)
-    wanted = share * (found + sum(fit.remaining.mean for fit in fits)) - found
-
-    def enough(extra: int) -> bool:
-        return (sum(fit.gain(extra).mean for fit in fits) if extra else 0) >= wanted
-
-    high = 1
-    while not enough(high):
-        high *= 2
-    return bisect_left(range(high), True, lo=high // 2, key=enough)
+            return fit.lesson(argument)

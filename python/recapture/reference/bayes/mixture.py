@@ -1,14 +1,15 @@
-"""The distribution of a number of defects: a mixture of negative binomials, or a sum of those.
+"""The distribution of a number of defects: a mixture of negative binomials, from some least count.
 
-It is tabulated at every count below 128, and then at 32 counts in each doubling.
+It is tabulated at each of the first 128 counts, and then at 32 counts in each doubling.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.special import betaincc, betaln
 
 from recapture._base.arrays import Floats
 from recapture._inference.posterior import Posterior
@@ -16,60 +17,38 @@ from recapture._inference.posterior import Posterior
 EXACT = 128
 
 
-class Mixture(NamedTuple):
-    """Negative binomials with one `size`, so that each has variance mean + mean^2 / size."""
-
-    size: float
-    weights: Floats
-    means: Floats
-
-    @property
-    def mean(self) -> float:
-        return float(self.weights @ self.means)
-
-    @property
-    def variance(self) -> float:
-        spread = (self.means - self.mean) ** 2 + self.means + self.means**2 / self.size
-        return float(self.weights @ spread)
+def pmf(r: Any, size: float, means: Floats) -> Floats:
+    """The variance is mean + mean^2 / size."""
+    coefficient = -betaln(r + 1, size) - np.log(r + size)
+    return np.asarray(np.exp(coefficient - size * np.log1p(means / size) - r * np.log1p(size / means)))
 
 
-def tabulate_sum(mixtures: list[Mixture]) -> Posterior:
-    """Halving the list keeps the rounding of many small terms from piling up."""
-    if len(mixtures) == 1:
-        return _tabulate(mixtures[0])
-    halves = mixtures[: len(mixtures) // 2], mixtures[len(mixtures) // 2 :]
-    small, large = map(tabulate_sum, sorted(halves, key=lambda half: sum(m.mean for m in half)))
-    counts = _counts(small.counts[-1] + large.counts[-1])
-    middles = (small.counts[:-1] + 1 + small.counts[1:]) / 2
-    chances = np.interp(counts[:, None] - middles, large.counts, large.chances)
-    return _complete(counts, chances @ np.diff(small.chances))
+def tail(least: int, size: float, means: Floats) -> tuple[Floats, Floats]:
+    """The chance of at least so many, and the mean given that."""
+    if not least:
+        return np.ones_like(means), means
+    p = size / (size + means)
+    chance = np.maximum(betaincc(size, least, p), 1e-200)
+    return chance, np.where(chance > 1e-200, means + least * pmf(least, size, means) / (p * chance), least)
 
 
-def _tabulate(mixture: Mixture) -> Posterior:
-    from scipy.stats import nbinom
+def tabulate(size: float, weights: Floats, means: Floats, least: int = 0) -> Posterior:
+    """`weights` are those before it is known that there are at least `least`."""
+    given = weights * tail(least, size, means)[0]
+    used = given > 1e-9 * given.sum()
+    weights, means = weights[used] / given[used].sum(), means[used]
+    end, counts = (max(means.max(), least) + 2) * (1 + 8 / math.sqrt(size) + 30 / size), [least - 1.0]
+    while counts[-1] < end:
+        done = counts[-1] + 1 - least
+        counts.append(counts[-1] + (1 if done < EXACT else 2.0 ** (math.frexp(done)[1] - 6)))
 
-    size, kept = mixture.size, mixture.weights > 1e-9
-    weights, means = mixture.weights[kept] / mixture.weights[kept].sum(), mixture.means[kept]
-    counts = _counts((means.max() + 2) * (1 + 8 / math.sqrt(size) + 30 / size))
-
-    def pmf(r: Floats) -> Floats:
-        return np.asarray(nbinom.pmf(r[:, None], size, size / (size + means)) @ weights)
+    def mass(r: Any) -> Floats:
+        return np.asarray(pmf(np.array(r)[:, None], size, means) @ weights)
 
     # A wide cell's sum is that of the parabola through its ends and its middle.
-    start, stop = counts[EXACT:-1], counts[EXACT + 1 :]
+    start, stop = np.array(counts[EXACT:-1]), np.array(counts[EXACT + 1 :])
     half = (stop - start) / 2
-    p0, p1, p2 = pmf(start), pmf(start + half), pmf(stop)
+    p0, p1, p2 = mass(start), mass(start + half), mass(stop)
     wide = half * (p0 + 4 * p1 + p2) / 3 + (p2 - p0) / 2 + (p0 - 2 * p1 + p2) / (6 * half)
-    return _complete(counts, np.cumsum(np.r_[0, pmf(counts[1 : EXACT + 1]), wide]))
-
-
-def _counts(end: float) -> Floats:
-    counts = [-1.0]
-    while counts[-1] < end:
-        size = counts[-1] + 1
-        counts.append(counts[-1] + (1 if size < EXACT else 2.0 ** (math.frexp(size)[1] - 6)))
-    return np.array(counts)
-
-
-def _complete(counts: Floats, chances: Floats) -> Posterior:
-    return Posterior(counts, np.r_[np.minimum(chances[:-1], 1), 1])
+    chances = np.cumsum(np.r_[0, mass(counts[1 : EXACT + 1]), wide])
+    return Posterior(np.array(counts), np.r_[np.minimum(chances[:-1], 1), 1])

@@ -1,0 +1,1 @@
+"""Learning a prior from past reviews, and testing it on them."""

@@ -1,0 +1,68 @@
+"""Several reviews: naming each, and pooling them into one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recapture._model.counts import Counts
+from recapture._model.review import Review
+from recapture._model.rounds import Rounds
+from recapture._model.tallying import as_cells
+
+Reviews: TypeAlias = "Review | ArrayLike | Iterable[Review | ArrayLike] | Mapping[Any, Any]"
+
+
+def named_reviews(reviews: Reviews) -> dict[str, Review]:
+    """One review, a list or batch of them, or a mapping. Arrays keep their rows of zeros."""
+    return {name: _review(name, review) for name, review in _named(reviews).items()}
+
+
+def pool(reviews: Reviews) -> Review:
+    """One review of all the defects. Reviewers of one name are one, and saw only their reviews."""
+    parts = list(named_reviews(reviews).values())
+    if any(isinstance(part, Rounds) for part in parts):
+        raise ValueError("reviews in rounds cannot be pooled; give plain reviews")
+    names = dict.fromkeys(name for part in parts for name in part.reviewers)
+    places = {name: place for place, name in enumerate(names)}
+    matrix, seen = np.zeros((2, sum(len(part.matrix) for part in parts), len(names)), np.bool_)
+    start = 0
+    for part in parts:
+        cells = slice(start, start := start + len(part.matrix)), [places[r] for r in part.reviewers]
+        matrix[cells], seen[cells] = part.matrix, True if part.seen is None else part.seen
+    types = [group for part in parts for group in part.groups or ()]
+    return Review(matrix, names, groups=types if len(types) == len(matrix) else None, seen=seen)
+
+
+def _named(reviews: Any) -> dict[str, Any]:
+    if isinstance(reviews, Mapping):
+        named = {str(name): review for name, review in reviews.items()}
+        if len(named) < len(reviews):
+            raise ValueError("reviews has two names that print alike; give each its own name")
+        return named
+    lone = isinstance(reviews, str | Counts) or hasattr(reviews, "columns")
+    if lone or not isinstance(reviews, Iterable) or getattr(reviews, "ndim", 3) < 3:
+        listed = [reviews]
+    else:
+        listed = list(reviews)
+        if listed and _is_row(listed[0]):
+            listed = [listed]
+    return {f"review {place}": review for place, review in enumerate(listed, 1)}
+
+
+def _is_row(item: Any) -> bool:
+    is_array = isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1
+    return is_array and any(np.isscalar(cell) for cell in item[:1])
+
+
+def _review(name: str, review: Any) -> Review:
+    review = getattr(review, "data", review) if hasattr(review, "layout") else review  # A `Reading`.
+    if isinstance(review, Counts):
+        raise TypeError(f"{name!r} holds only tallies; this needs to know who found each defect")
+    try:
+        return review if isinstance(review, Review) else Review(as_cells(review))
+    except (ValueError, TypeError) as error:
+        raise type(error)(f"in reviews, {name!r}: {error}") from None

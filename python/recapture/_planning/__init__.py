@@ -1,0 +1,1 @@
+"""What more reviewers would achieve, by simulation."""
