@@ -11,6 +11,7 @@ from hypothesis import given, settings, strategies as st
 from odf import opendocument, table, text
 
 import recapture as rc
+from recapture.readers import LAYOUTS
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 COLUMNS = {"defect": ["D1", "D2", "D3"], "R1": [1, 1, 0], "R2": [0, 1, 1]}
@@ -193,7 +194,7 @@ def read_or_refuse(content, **options):
         assert "\n" not in refusal
 
 
-SAMPLES = [path.read_bytes() for path in sorted(INPUTS.iterdir())]
+SAMPLES = [path.read_bytes() for path in sorted(INPUTS.rglob("*.*"))]
 SAMPLES += [json.dumps(RECORDS).encode(), ods(ROWS).getvalue()]
 HEADINGS = "defect id title reviewer reviewers found missed review type count k f1 f2 ch R1 R2 D1"
 CELLS = ["", "", "0", "0", "1", "1", "1", "2", "x", "NA", "Total", "R1; R2", "011", "✓", " ", "inf"]
@@ -214,7 +215,7 @@ def test_a_damaged_file_is_read_or_refused(sample, where, cut, noise):
     st.fixed_dictionaries(
         {},
         optional={
-            "layout": st.sampled_from(list(rc.readers.LAYOUTS)),
+            "layout": st.sampled_from(list(LAYOUTS)),
             "na": st.sampled_from(["missed", "absent"]),
             "roster": st.just(["R1", "R2", "Ash"]),
         },

@@ -6,7 +6,7 @@ import argparse
 import csv
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 
@@ -35,13 +35,14 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def read_file(path: str, arguments: argparse.Namespace) -> list[Reading]:
-    """Read a file, or standard input for "-", as the flags say."""
-    if path == "-" and sys.stdin is None:
+def read_file(path: str | Sequence[str], arguments: argparse.Namespace) -> list[Reading]:
+    """Read a file as the flags say, or several, one for each reviewer. "-" is standard input."""
+    paths = [path] if isinstance(path, str) else path
+    if "-" in paths and sys.stdin is None:
         raise ValueError("standard input is closed; give a file")
     options = {name: getattr(arguments, name, None) for name in _FLAGS}
     with options_as_flags():
-        return read_all(sys.stdin.buffer if path == "-" else path, **options)
+        return read_all([sys.stdin.buffer if each == "-" else each for each in paths], **options)
 
 
 @contextmanager

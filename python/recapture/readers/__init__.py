@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 import os
+import warnings
 from dataclasses import replace
 from typing import Any
 
 from recapture._model.counts import Counts
 from recapture._model.review import Review
-from recapture.readers._reading import LAYOUTS, NoReviewError, Reading, ReadOptions, listing, quote
+from recapture.readers._reading import (
+    LAYOUTS,
+    NoReviewError,
+    Reading,
+    ReadingWarning,
+    ReadOptions,
+    listing,
+    quote,
+)
 from recapture.readers._words import fold
 
-__all__ = ["LAYOUTS", "ReadOptions", "Reading", "read", "read_all"]
+__all__ = ["LAYOUTS", "ReadOptions", "Reading", "ReadingWarning", "read", "read_all"]
 
 
 def read(source: Any, **options: Any) -> Review | Counts:
     """Read one review from a path, an open file, or a pandas, polars or Arrow table.
 
-    Files may be delimited text, workbooks, JSON or program MARK's `.inp`. The layout is detected,
-    and a table of tallies gives `Counts`. Whatever is ambiguous raises a `ValueError` that names
-    the option that settles it; `ReadOptions` lists them. `read_all` also says what was ignored.
+    Files may be delimited text, Markdown, workbooks, JSON or program MARK's `.inp`. A list of
+    files, one for each reviewer, is one review. A table of tallies gives `Counts`.
+
+    Whatever is ambiguous raises a `ValueError` that names the option that settles it; `ReadOptions`
+    lists them. Whatever could change the answer and was left out or assumed is a `ReadingWarning`.
 
     >>> import io
     >>> review = read(io.StringIO("defect,found by\\nD1,R1; R2\\nD2,R2\\n"))
@@ -30,8 +41,12 @@ def read(source: Any, **options: Any) -> Review | Counts:
     if len(readings) > 1:
         names = listing(reading.name or "" for reading in readings)
         raise ValueError(
-            f"{_prefix(source)}it holds {len(readings):,} reviews ({names}); choose one with the "
+            f"cannot read {_name(source)}: it holds {len(readings):,} reviews ({names}); choose one with the "
             "review option, or call read_all()"
+        )
+    if notes := readings[0].notes:
+        warnings.warn(
+            f"in reading {_name(source)}: {' '.join(notes)}", ReadingWarning, stacklevel=2
         )
     return readings[0].data
 
@@ -46,21 +61,31 @@ def read_all(source: Any, **options: Any) -> list[Reading]:
     """
     settings = ReadOptions.of(options)
     try:
-        readings = _read_sheets(source, settings)
+        readings = _read_source(source, settings)
         _check_ignored(readings, settings)
         return _choose(readings, settings.review)
     except ValueError as error:
-        raise ValueError(f"{_prefix(source)}{error}") from None
+        raise ValueError(f"cannot read {_name(source)}: {error}") from None
 
 
-def _prefix(source: Any) -> str:
-    is_path = isinstance(source, str | os.PathLike)
-    return f"cannot read {os.fspath(source) if is_path else 'the input'}: "
+def _name(source: Any) -> str:
+    if isinstance(source, list | tuple):
+        return _name(source[0]) if len(source) == 1 else f"the {len(source):,} files"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the input"
+
+
+def _read_source(source: Any, options: ReadOptions) -> list[Reading]:
+    from recapture.readers._several import read_several
+
+    if not isinstance(source, list | tuple):
+        return _read_sheets(source, options)
+    return _read_sheets(source[0], options) if len(source) == 1 else read_several(source, options)
 
 
 def _read_sheets(source: Any, options: ReadOptions) -> list[Reading]:
     from recapture.readers._formats import grids
-    from recapture.readers._layout import read_grid
+    from recapture.readers._header import find_table
+    from recapture.readers._layout import read_table
 
     readings: list[Reading] = []
     skipped: list[str] = []
@@ -71,9 +96,9 @@ def _read_sheets(source: Any, options: ReadOptions) -> list[Reading]:
             raise ValueError("it is not a workbook; leave out the sheet option")
         where = "" if grid.name is None else f"sheet {quote(grid.name)}: "
         try:
-            readings += read_grid(grid, options)
+            readings += read_table(find_table(grid, options), options)
         except NoReviewError as error:
-            skipped.append(grid.name or "")
+            skipped += [grid.name or ""] if grid.columns else []
             if (size := sum(map(len, grid.columns))) > largest:
                 reason, largest = f"{where}{error}", size
         except ValueError as error:
@@ -86,7 +111,7 @@ def _read_sheets(source: Any, options: ReadOptions) -> list[Reading]:
     if len(empty) < len(readings):
         skipped += [reading.name or "" for reading in empty]
         readings = [reading for reading in readings if reading not in empty]
-    notes = [f"Sheets that hold no review were ignored: {listing(skipped)}."] if skipped else []
+    notes = [f"These sheets or tables hold no review: {listing(skipped)}."] if skipped else []
     return [replace(reading, notes=(*reading.notes, *notes)) for reading in readings]
 
 

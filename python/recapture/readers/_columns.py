@@ -1,178 +1,162 @@
-"""Which columns of a wide table are reviewers. When in doubt, this asks."""
+"""The rule that gives each column its role: a column of marks is a reviewer, unless it is a flag."""
 
 from __future__ import annotations
 
-import re
-
-import numpy as np
-
-from recapture._base.checks import check_reviewers
-from recapture.readers import _words as words
-from recapture.readers._names import first_repeat
-from recapture.readers._reading import NoReviewError, ReadOptions, quote
+from recapture.readers._header import numbers_the_rows
+from recapture.readers._headings import IDENTIFIERS, Role, mentions_a_detail, names_a_reviewer
+from recapture.readers._reading import NoReviewError, ReadOptions, folded, listing, quote
 from recapture.readers._sheet import Column, Sheet
-from recapture.readers._words import BLANK, FOUND, MISSED, OTHER, Role, fold
+from recapture.readers._texts import Texts
+from recapture.readers._words import BLANK, DASH, ERROR, FOUND, MISSED, OTHER, fold, is_whole
 
-IDENTIFIERS = Role.DEFECT, Role.FINDING, Role.ID, Role.TITLE
+FLAGGED = Role.FLAG, Role.STATUS, Role.LINK, Role.ESCAPE, Role.OUTCOME, Role.COUNT
+NOT_A_MARK = (
+    "mark a defect 1 or x if found, and 0 or blank if missed, "
+    "or leave out what is not a reviewer with the ignore option"
+)
+_OPTIONS = {
+    "reviewer_column": Role.FINDER,
+    "outcome_column": Role.OUTCOME,
+    "review_column": Role.REVIEW,
+    "count_column": Role.COUNT,
+    "group": Role.GROUP,
+}
 
 
-def recognise_people(table: Sheet) -> None:
-    """Where "Tester" or "PR" heads one of several columns of marks, it is a reviewer's name."""
-    people = [c for c in table.columns if c.role and words.could_be_someone(c.heading)]
-    people = [c for c in people if c.is_marked and (c.tally[MISSED] or c.tally[BLANK])]
-    people = [c for c in people if 5 * c.tally[OTHER] <= len(table)]
-    if people and len(people) + len(marked_columns(table, [])) > 1:
-        for column in people:
+def assign_roles(table: Sheet, options: ReadOptions) -> None:
+    """Marks overrule what a heading suggests, and the options overrule both."""
+    ignore = folded(options.ignore)
+    table.ignored_columns += [c.name for c in table.columns if fold(c.name) in ignore]
+    table.columns = [c for c in table.columns if fold(c.name) not in ignore]
+    if not table.columns:
+        raise NoReviewError("it holds no columns to read; name fewer with the ignore option")
+    _free_the_marks(table)
+    people, escapes = folded(options.reviewers, options.roster), folded(options.escaped)
+    for column in table.columns:
+        if fold(column.name) in escapes:
+            column.role = Role.ESCAPE
+        elif fold(column.name) in people and (column.is_marks or column.is_blank):
             column.role = None
+    for option, role in _OPTIONS.items():
+        name = getattr(options, option)
+        # In a transposed table, the group is a row.
+        if name is not None and (table.has(name) or role is not Role.GROUP):
+            for rival in table.with_role(role):
+                rival.role = Role.DETAIL
+            table.named(name, option).role = role
+    if (name := options.defect_column) is not None and not table.transposed:
+        parts = [name] if table.has(name) else name.split(",")
+        _join(table, [table.named(part, "defect_column") for part in parts])
 
 
-def label_column(table: Sheet, options: ReadOptions) -> Column | None:
-    """Return the column that names the rows."""
-    if options.defect_column is not None:
-        return table.named(options.defect_column, "defect_column")
-    named = [c for c in table.with_role(*IDENTIFIERS) if len(table) < 5 or not c.is_marked]
-    if named := [c for c in named if not (len(table) and c.is_blank)]:
+def _free_the_marks(table: Sheet) -> None:
+    """Take "Page" or "PR" for a reviewer's name where it heads marks."""
+    marks = [column for column in table.columns if column.is_marks]
+    for column in marks:
+        ones = column.cells.sample == ["1"] and not column.cells.tally[BLANK]
+        if column.role in (*FLAGGED, None) or (ones and column.role is not Role.FINDER):
+            continue  # Round 1 or page 1 in every row is a number.
+        if column.role in IDENTIFIERS and column is table.first(*IDENTIFIERS):
+            if not column.cells.first_repeat() or table.first(Role.FINDER) not in (None, *marks):
+                continue
+        elif column.role is Role.FINDER and not {*marks} - {column, *table.with_role(*FLAGGED)}:
+            continue  # With no other marks, these are finders called X and Y, or 0 and 1.
+        column.role = Role.FLAG if column.role in (Role.DEFECT, Role.FINDING) else None
+
+
+def marked_columns(table: Sheet) -> list[Column]:
+    """Return the columns that the rule makes reviewers, even if some cells are not marks."""
+    return [c for c in table.with_role(None) if c.is_marks or is_partly_marks(table, c)]
+
+
+def is_partly_marks(table: Sheet, column: Column) -> bool:
+    """Whether some cells are marks and some are not. A scale that starts at 1 has no marks."""
+    tally, cells = column.cells.tally, column.cells.sample
+    marks = sum(tally[:DASH])
+    if column.role in FLAGGED or not any(tally[OTHER:]):
+        return False
+    if column.role is not None:  # The heading is believed, unless the cells are mostly marks.
+        return marks > tally[OTHER] and not all(map(is_whole, cells))
+    if all(map(is_whole, cells)):
+        scale = tally[OTHER] > 1 and tally[OTHER] + tally[FOUND] == len(table)
+        if scale or numbers_the_rows(column):
+            return False
+    gaps = tally[DASH] or (tally[BLANK] and not spells_out_misses(table))
+    return bool(marks or (tally[ERROR] and not tally[OTHER]) or (gaps and max(map(len, cells)) < 4))
+
+
+def spells_out_misses(table: Sheet) -> bool:
+    return any(c.cells.tally[MISSED] and c.is_marks for c in table.with_role(None, Role.REVIEWER))
+
+
+def choose_key(table: Sheet) -> Column | None:
+    """Choose the column that identifies a defect."""
+    if key := table.first(Role.KEY):
+        return key
+    named = [c for c in table.with_role(*IDENTIFIERS) if not (len(table) and c.is_blank)]
+    place = [table.first(Role.FILE), table.first(Role.LINE)]
+    if named:
         # Beside an "id", a "defect" in words is a description, which two defects may share.
-        ids = [column for column in named if column.role is Role.ID]
-        worded = ids and not any(re.fullmatch(r"\S*\s?\d+", c.strip()) for c in named[0].cells[:20])
-        return ids[0] if worded and first_repeat(named[0].cells) else named[0]
-    first = table.columns[0]
-    if not first.heading and len(table) > 1 and _counts_rows(first):
-        return first
-    unmarked = (c for c in table.columns if c.role is None and not c.is_marked and not c.is_blank)
-    return next((c for c in unmarked if c is first or c.is_text), None)
-
-
-def _counts_rows(column: Column) -> bool:
-    start = 0 if column.cells[0] == "0" else 1
-    serial = all(cell == str(i) for i, cell in enumerate(column.cells, start))
-    return serial and len(column.cells) > 2 - start
-
-
-def marked_columns(table: Sheet, taken: list[Column | None]) -> list[Column]:
-    """Return the columns that hold marks and whose headings do not say that they are not people."""
-    free = [column for column in table.columns if column not in taken and column.role is None]
-    return [column for column in free if column.is_marked or (column.heading and not table)]
-
-
-def reviewer_columns(
-    table: Sheet, options: ReadOptions, taken: list[Column | None]
-) -> list[Column]:
-    if options.reviewers:
-        return _distinct([table.named(name, "reviewers") for name in options.reviewers])
-    marked = marked_columns(table, taken)
-    blank = [c for c in table.columns if c.role is None and c.heading and c.is_blank]
-    # One column of marks, or headings alone, could be any table at all.
-    identified = table.with_role(Role.DEFECT, Role.FINDING) or options.layout
-    enough = len(marked) > 1 and (table or table.with_role(Role.ID))
-    if not enough and not (identified and (marked or len(blank) > 1)):
-        raise NoReviewError(
-            "it has no columns of marks (1 and 0, or x and blank), and none headed 'defect' and "
-            "'reviewer' or, for tallies, 'finders' and 'defects'; name the columns with the "
-            "reviewers option, or with the defect_column option and the reviewer_column option"
+        worded = not any(cell[-1].isdigit() for cell in named[0].cells.sample)
+        ids = [c for c in named if c.role is Role.ID and not table.first(Role.FINDER)]
+        return _join(
+            table, ids[:1] if ids and worded and named[0].cells.first_repeat() else named[:1]
         )
-    check_reviewers("the table", max(len(marked), len(blank), 1))
-    marked = [column for column in marked if not _adds_up(column, marked)]
-    if not marked:
-        return _distinct(blank)
-    others = (c for c in table.columns if c not in taken and c not in marked)
-    chosen = [*marked, *(c for c in others if _belongs(table, c, marked))]
-    chosen.sort(key=lambda column: column.number)
-    roster = set(map(fold, options.roster or ()))
-    for column in _distinct(chosen):
-        if fold(column.heading) not in roster and (doubt := _doubt(table, column, chosen)):
-            raise ValueError(
-                f"{quote(column.name)} may not be a reviewer, as {doubt}; list the reviewers with "
-                "the reviewers option, or leave it out with the ignore option"
-            )
+    if all(place):
+        return _join(table, list(filter(None, place)))
+    return None
+
+
+def choose_label(table: Sheet) -> Column | None:
+    """A table of marks may be labelled by any column of names."""
+    marked = marked_columns(table)
+    for column in table.with_role(None):
+        index = column is table.columns[0] and not column.heading and numbers_the_rows(column)
+        numbers = column is not table.columns[0] and all(map(is_whole, column.cells.sample))
+        if index or not (column in marked or column.is_blank or numbers):
+            return column
+    return None
+
+
+def _join(table: Sheet, columns: list[Column]) -> Column:
+    """Make these columns the key, as one."""
+    key, *others = columns
+    if others:
+        for column in columns:
+            table.check_errors(column)
+        rows = zip(*(column.cells for column in columns), strict=True)
+        key.cells = Texts.of([":".join(row) if any(row) else "" for row in rows])
+        key.heading = ",".join(column.name for column in columns)
+        table.columns = [column for column in table.columns if column not in others]
+    key.role = Role.KEY
+    return key
+
+
+def choose_reviewers(table: Sheet, options: ReadOptions) -> list[Column]:
+    if options.reviewers:
+        chosen = [table.named(name, "reviewers") for name in options.reviewers]
+        table.columns = [*(c for c in table.columns if c not in chosen), *dict.fromkeys(chosen)]
+    else:
+        chosen = _by_the_rule(table, options)
+    if repeat := Texts.of([column.name for column in chosen]).first_repeat():
+        name = quote(chosen[repeat[1]].name)
+        raise ValueError(f"the reviewer {name} appears twice; merge the two, or rename one")
+    for column in chosen:
+        column.role = Role.REVIEWER
     return chosen
 
 
-def _distinct(columns: list[Column]) -> list[Column]:
-    if repeat := first_repeat([column.name for column in columns]):
-        name = quote(columns[repeat[1]].name)
-        raise ValueError(f"the reviewer {name} appears twice; merge the two, or rename one")
-    return columns
-
-
-def _adds_up(column: Column, marked: list[Column]) -> bool:
-    """Whether a column holds the number of finders, whatever its heading."""
-    if not column.tally[OTHER] or all(other.tally[OTHER] for other in marked):
-        return False
-    figures = {cell: words.number(cell) or 0 for cell in column.distinct}
-    finders = sum(other.marks == FOUND for other in marked if other is not column)
-    return np.array_equal([figures[cell] for cell in column.cells], finders)
-
-
-def _stem(column: Column) -> str:
-    return re.sub(r" \w+$|^\w+$", "", words.phrase(column.heading))
-
-
-def _belongs(table: Sheet, column: Column, marked: list[Column]) -> bool:
-    """Whether a column that is blank, mistyped or oddly headed is a reviewer's all the same."""
-    inside = marked[0].number < column.number < marked[-1].number
-    if column.role is not None:
-        # Someone called Major or Gold: `_doubt` will ask.
-        flags = column.role is Role.ATTRIBUTE and inside and column.is_marked
-        return flags and not column.tally[OTHER] and len(column.heading.split()) == 1
-    if words.names_a_reviewer(column.heading) and not words.hints_at_attribute(column.heading):
-        return True
-    if not column.heading or words.hints_at_attribute(column.heading):
-        return False
-    if inside or _stem(column) in set(map(_stem, marked)) - {""}:
-        return all(len(cell.strip()) <= 8 for cell in column.distinct)
-    if column.is_text or _adds_up(column, marked):
-        return False
-    low, high = sorted(
-        (column.number, marked[0 if column.number < marked[0].number else -1].number)
-    )
-    if not all(c.is_blank and not c.role for c in table.columns if low < c.number < high):
-        return False
-    if any(other.tally[MISSED] for other in marked):
-        return column.tally[MISSED] * 4 >= len(table)
-    if column.is_blank:
-        return not all(words.names_a_reviewer(other.heading) for other in marked)
-    return column.tally[BLANK] > 0 and all(len(cell.strip()) <= 3 for cell in column.distinct)
-
-
-def _style(column: Column) -> frozenset[str]:
-    found = (cell for cell in column.distinct if words.mark(cell) == FOUND)
-    return frozenset("1" if words.number(cell) else fold(cell)[0] for cell in found)
-
-
-def _doubt(table: Sheet, column: Column, chosen: list[Column]) -> str | None:
-    """Say why a column of marks might record something about the defects instead."""
-    if not column.heading:
-        return "it has no heading" if any(other.heading for other in chosen) else None
-    if words.names_a_reviewer(column.heading):
-        return None
-    if words.hints_at_attribute(column.heading):
-        return "its heading could describe the defects"
-    others = [other for other in chosen if other is not column]
-    if (
-        len(others) < 2
-        or column.tally[OTHER]
-        or (_stem(column) and _stem(column) in map(_stem, others))
-    ):
-        return None
-    capitals = sum(other.heading[:1].isupper() for other in others)
-    if capitals > 1 and re.fullmatch("[a-z_ -]{3,}", column.heading):
-        return "it is headed in lower case, unlike the others"
-    if 2 * sum(words.names_a_reviewer(other.heading) for other in others) > len(others):
-        table.notes.append(f"{quote(column.name)} is headed unlike the rest. Is it a reviewer?")
-    return _oddity(table, column, others) if column in (chosen[0], chosen[-1]) else None
-
-
-def _oddity(table: Sheet, column: Column, others: list[Column]) -> str | None:
-    """Compare the first or last column of marks with the rest."""
-    first, *_, last = sorted(c.number for c in (column, *others))
-    span = others[-1].number - others[0].number + 1
-    if span == len(others) < sum(first < c.number < last for c in table.columns) + 1:
-        return "it stands apart from the other columns of marks"
-    styles = set(map(_style, others)) - {frozenset()}
-    if len(styles) == 1 and _style(column) and _style(column).isdisjoint(*styles):
-        return "its marks differ from everyone else's"
-    anyone = np.logical_or.reduce([other.marks == FOUND for other in others])
-    if len(table) >= 10 and np.array_equal(column.marks == FOUND, anyone):
-        table.notes.append(f"{quote(column.name)} has all the others' finds. Is it a reviewer?")
-    return None
+def _by_the_rule(table: Sheet, options: ReadOptions) -> list[Column]:
+    marked = marked_columns(table)
+    free = [c for c in table.with_role(None) if c.heading and not mentions_a_detail(c.heading)]
+    chosen = {*marked, *(column for column in free if names_a_reviewer(column.heading))}
+    # Where a blank is a miss, a blank column is a column of marks.
+    all_named = marked and all(names_a_reviewer(column.heading) for column in marked)
+    if (options.na == "missed" or not spells_out_misses(table)) and not all_named:
+        chosen |= {column for column in free if column.is_blank}
+    if any(c.heading for c in chosen) and (nameless := [c.name for c in marked if not c.heading]):
+        raise ValueError(
+            f"{listing(nameless)} holds marks but has no heading; give it one, or leave it out "
+            "with the ignore option"
+        )
+    return sorted(chosen, key=lambda column: column.number)

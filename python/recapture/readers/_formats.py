@@ -6,14 +6,17 @@ import csv
 import io
 import os
 import re
-from pathlib import PurePath
-from typing import IO, Any, AnyStr
+from importlib import import_module
+from typing import IO, Any
 
 from recapture._base.checks import MAX_FILE_BYTES
 from recapture.readers._cells import Cells, check_rows
-from recapture.readers._reading import ReadOptions
-from recapture.readers._records import frame_grid, inp_grid, json_grid
-from recapture.readers._workbook import workbook_grids
+from recapture.readers._frames import frame_cells
+from recapture.readers._inp import INP_START, inp_cells
+from recapture.readers._json import JSON_START, json_cells
+from recapture.readers._markdown import TABLE_RULE, markdown_cells
+from recapture.readers._reading import EmptyError, ReadOptions, damage_reported
+from recapture.readers._workbook import workbook_cells
 
 # What spreadsheets save. Offered every encoding, chardet reads "François" as Big5.
 _ENCODINGS = (
@@ -22,28 +25,57 @@ _ENCODINGS = (
     "gb18030",
 )
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PACKERS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"}
 _SEPARATORS = ",;\t|"
-_SAMPLE = 8_000
+_HEAD, _SAMPLE = 100_000, 8_000  # The characters that show the format, and the separator.
 _BINARY = "it is binary, not text or a workbook; save the review as CSV, xlsx or ods"
 
 
-def grids(source: Any, options: ReadOptions) -> list[Cells]:
+def file_name(source: Any) -> str:
+    """Return the name of a path or an open file, less any ".gz" or ".xz"."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "")
+    path = os.fspath(name) if isinstance(name, str | os.PathLike) else ""
+    return re.sub(r"(?i)\.(gz|xz)$", "", path)
+
+
+def grids(source: Any, options: ReadOptions, last_separator: str = " ") -> list[Cells]:
+    """Return a source's tables. `last_separator` is for text that holds none of the usual ones."""
     if isinstance(source, str | os.PathLike):
         with open(source, "rb") as file:
             _check_size(os.fstat(file.fileno()).st_size)
-            return _file_grids(_content(file), PurePath(source).suffix, options)
-    if callable(getattr(source, "read", None)):
-        return _file_grids(_content(source), "", options)
-    return [frame_grid(source)]
+            return grids(file, options, last_separator)
+    if not callable(getattr(source, "read", None)):
+        return [frame_cells(source)]
+    encoding = "utf-8" if isinstance(source.read(0), str) else options.encoding
+    content = _unpacked(_content(source))
+    if content.startswith(_WORKBOOKS):
+        return workbook_cells(content, options.sheet)
+    suffix = os.path.splitext(file_name(source))[1].lower()
+    try:
+        return _text_grids(content, encoding or _encoding(content), suffix, options, last_separator)
+    except UnicodeError as error:
+        raise ValueError(f"{error}; save it again as UTF-8, or set the encoding option") from None
 
 
-def _content(file: IO[AnyStr]) -> AnyStr:
+def _content(file: IO[Any]) -> bytes:
     """Read in pieces, so that an endless stream stops at the limit."""
-    pieces: list[AnyStr] = []
+    content = io.BytesIO()
     while piece := file.read(1 << 20):
-        pieces.append(piece)
-        _check_size(sum(map(len, pieces)))
-    return piece.join(pieces)
+        content.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
+        _check_size(content.tell())
+    return content.getvalue()
+
+
+def _unpacked(content: bytes) -> bytes:
+    for magic, module in _PACKERS.items():
+        if content.startswith(magic):
+            with (
+                damage_reported("a packed file"),
+                import_module(module).open(io.BytesIO(content)) as file,
+            ):
+                content = file.read(MAX_FILE_BYTES + 1)
+            _check_size(len(content))
+    return content
 
 
 def _check_size(size: int) -> None:
@@ -53,49 +85,48 @@ def _check_size(size: int) -> None:
         )
 
 
-def _file_grids(content: bytes | str, suffix: str, options: ReadOptions) -> list[Cells]:
-    if isinstance(content, bytes) and content.startswith(_WORKBOOKS):
-        return workbook_grids(content, options.sheet)
-    text = content if isinstance(content, str) else _decode(content, options.encoding)
-    text, suffix = text.removeprefix("\ufeff"), suffix.lower()
-    if not text or text.isspace():
-        raise ValueError("it is empty; save the review again")
-    if "\0" in text:
-        raise ValueError(_BINARY)
-    check_rows(text.count("\n"))
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*[\[{]|\{\s*")', text):
-        return [json_grid(text)]
-    if suffix == ".inp" or re.match(r"\s*(/\*|[01.]{2,}( +\d+)+ *;)", text):
-        return [inp_grid(text)]
-    return [_delimited_grid(text, options.separator or _separator(text))]
-
-
-def _decode(content: bytes, encoding: str | None) -> str:
+def _encoding(content: bytes) -> str:
     import chardet
 
-    encoding = (
-        encoding
-        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    )
-    if encoding is None:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
         raise ValueError(_BINARY)
+    return found["encoding"]
+
+
+def _lines(content: bytes, encoding: str) -> IO[str]:
     try:
-        return content.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(f"{error}; save it again as UTF-8, or set the encoding option") from None
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    except LookupError as error:
+        raise ValueError(f"{error}; set the encoding option to one such as 'cp1252'") from None
+    if lines.read(1) != "\ufeff":
+        lines.seek(0)
+    return lines
 
 
-def _delimited_grid(text: str, separator: str) -> Cells:
-    grid = _parse(text, separator)
-    grid.ends_abruptly = text[-1] not in "\r\n"
-    return grid
+def _text_grids(
+    content: bytes, encoding: str, suffix: str, options: ReadOptions, last_separator: str
+) -> list[Cells]:
+    head, lines = _lines(content, encoding).read(_HEAD), _lines(content, encoding)
+    if not head.strip():
+        raise EmptyError("it is empty; save the review again")
+    if "\0" in head:
+        raise ValueError(_BINARY)
+    check_rows(content.count(b"\n"))
+    if suffix in (".json", ".jsonl", ".ndjson") or JSON_START.match(head):
+        return [json_cells(lines.read())]
+    if suffix == ".inp" or INP_START.match(head):
+        return [inp_cells(lines.read(), options)]
+    if suffix not in (".csv", ".tsv") and not options.separator:
+        marked_down = suffix in (".md", ".markdown") or TABLE_RULE.search(head)
+        if marked_down and (tables := markdown_cells(_lines(content, encoding).read(), options)):
+            return tables
+    cells = _delimited(lines, options.separator or _separator(head[:_SAMPLE], last_separator))
+    cells.ends_abruptly = not content[-4:].rstrip(b"\0").endswith((b"\r", b"\n"))
+    return [cells]
 
 
-def _parse(text: str, separator: str) -> Cells:
-    # A StringIO would hold four bytes for each character.
-    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+def _delimited(lines: IO[str], separator: str) -> Cells:
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return Cells.from_rows(rows)
@@ -105,10 +136,8 @@ def _parse(text: str, separator: str) -> Cells:
         ) from None
 
 
-def _separator(text: str) -> str:
-    sample = text[:_SAMPLE]
-    # Spaces separate cells only where nothing else could.
-    candidates = [character for character in _SEPARATORS if character in sample] or [" "]
+def _separator(sample: str, last: str) -> str:
+    candidates = [character for character in _SEPARATORS if character in sample] or [last]
     if len(candidates) == 1:
         return candidates[0]
     import clevercsv  # It takes longer to load than NumPy.

@@ -2,102 +2,176 @@
 
 from __future__ import annotations
 
+from itertools import compress
+
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._base.checks import check_reviewers
+from recapture._base.checks import MAX_DEFECTS, MAX_DEFECTS_READ, check_memory, check_reviewers
+from recapture._base.text import plural
 from recapture._model.review import Review
-from recapture.readers._reading import ReadOptions, listing, quote
-from recapture.readers._sheet import Column, Mask, Sheet, unmarked
-from recapture.readers._words import BLANK, CROSSES, FOUND, MISSED, NA, OTHER, TICKS, fold
+from recapture.readers._columns import NOT_A_MARK
+from recapture.readers._headings import Role
+from recapture.readers._reading import ReadOptions, folded, listing, quote
+from recapture.readers._sheet import Column, Sheet, blank_rows
+from recapture.readers._texts import Codes, Mask, Texts
+from recapture.readers._words import (
+    BLANK,
+    CIRCLE,
+    CROSS,
+    DASH,
+    ERROR,
+    FOUND,
+    MISSED,
+    NA,
+    OTHER,
+    TICK,
+    fold,
+    mark_before_remark,
+    number,
+    whole_count,
+)
 
 NA_REMEDY = (
-    "set the na option to 'missed' if the reviewer missed the defect, "
-    "or to 'absent' if they did not take part"
+    "set the na option to 'missed' if the reviewer missed the defect, to 'unseen' if they did not "
+    "look at that part, or to 'absent' if they did not take part"
 )
 
 
-def read_marks(table: Sheet, columns: list[Column], options: ReadOptions) -> tuple[Mask, Mask]:
-    """Return which cells say "found", and which say that the reviewer was absent."""
-    spellings = {fold(cell) for column in columns for cell in column.distinct}
-    ticked = bool(spellings & TICKS)
-    spelt_out = any(column.tally[MISSED] for column in columns)
-    found = np.zeros((len(table), len(columns)), np.bool_)
-    unknown = found.copy()
-    for j, column in enumerate(columns):
-        marks = _crosses_as_misses(table, column) if ticked else column.marks
-        if column.tally[OTHER]:
-            remedy = (
-                "mark a defect 1 or x if found, and 0 or blank if missed, "
-                "or leave out what is not a reviewer with the ignore option"
-            )
-            raise table.error(column, int(np.argmax(marks == OTHER)), remedy)
-        found[:, j] = marks == FOUND
-        unknown[:, j] = marks == NA
+def meanings(columns: list[Column]) -> NDArray[np.intp]:
+    """Return what each kind of cell means in these columns: FOUND, MISSED, or itself."""
+    used = np.sum([column.cells.tally for column in columns], axis=0)
+    meaning = np.arange(ERROR + 1)
+    meaning[[TICK, DASH]] = FOUND, MISSED
+    # A circle is an empty box beside a tick or a filled circle, and otherwise means yes.
+    meaning[CIRCLE] = MISSED if used[FOUND] or used[TICK] else FOUND
+    meaning[CROSS] = MISSED if used[TICK] or (used[CIRCLE] and not used[FOUND]) else FOUND
+    return meaning
+
+
+def read_marks(
+    table: Sheet, columns: list[Column], options: ReadOptions, wanted: Mask
+) -> tuple[Mask, Mask]:
+    """Return which cells say "found", and which are NA. Only the `wanted` rows must make sense."""
+    meaning = meanings(columns)
+    tallies = [np.bincount(meaning, column.cells.tally, ERROR + 1) for column in columns]
+    spelt_out = any(tally[MISSED] for tally in tallies)
+    # A row of blanks is a defect that was raised some other way.
+    asked = wanted.copy()
+    asked[blank_rows((c.cells for c in columns), len(table) if columns[1:] else 0)] = False
+    found, unknown = np.zeros((2, len(columns), len(table)), np.bool_)
+    for j, (column, tally) in enumerate(zip(columns, tallies, strict=True)):
+        _check_marks(table, column, meaning, wanted)
+        found[j] = column.cells.among(meaning == FOUND)
+        gaps = meaning == NA
         # Where misses are written out, a blank is something else: data frames save NA that way.
-        if column.tally[MISSED] or (spelt_out and not column.tally[FOUND]):
-            unknown[:, j] |= marks == BLANK
-    if len(columns) > 1:
-        unknown[unmarked(columns)] = False  # A defect that was raised some other way.
-    if unknown.any() and options.na != "absent":
-        if options.na is None:
-            row, j = divmod(int(unknown.argmax()), len(columns))
-            raise table.error(columns[j], row, NA_REMEDY)
-        table.notes.append(f"Cells that are NA or blank were read as missed: {unknown.sum():,}.")
-        unknown[:] = False
-    return found, unknown
+        gaps[BLANK] = tally[MISSED] or (spelt_out and (options.na == "unseen" or not tally[FOUND]))
+        if tally[gaps].any():
+            unknown[j] = column.cells.among(gaps) & asked
+            if options.na is None:
+                table.refuse(column, unknown[j], NA_REMEDY)
+        elif spelt_out and column.cells[asked].blank.any() if tally[BLANK] else False:
+            table.notes.append(f"The blanks under {quote(column.name)} were read as misses.")
+    return found.T, unknown.T
 
 
-def _crosses_as_misses(table: Sheet, column: Column) -> NDArray[np.uint8]:
-    crosses = {cell for cell in column.distinct if fold(cell) in CROSSES}
-    if not crosses:
-        return column.marks
-    crossed = np.array([cell in crosses for cell in column.cells])
-    if column.tally[BLANK] or column.tally[MISSED]:
+def _check_marks(table: Sheet, column: Column, meaning: NDArray[np.intp], wanted: Mask) -> None:
+    tally = column.cells.tally
+    if any(tally[OTHER:]):
+        table.refuse(column, (column.cells.kinds >= OTHER) & wanted, NOT_A_MARK)
+    unpaired = meaning[CROSS] == MISSED and not (tally[TICK] or tally[CIRCLE])
+    if unpaired and (tally[BLANK] or tally[MISSED]):
         remedy = (
             "beside ticks and other misses it could mean found or missed, so use one mark for each"
         )
-        raise table.error(column, int(crossed.argmax()), remedy)
-    table.notes.append("Beside ticks, a cross was read as missed.")
-    return np.where(crossed, MISSED, column.marks).astype(np.uint8)
+        table.refuse(column, column.cells.kinds == CROSS, remedy)
+    if tally[CIRCLE] and meaning[CIRCLE] == FOUND:
+        table.notes.append("A circle was read as found, and any cross as missed.")
+    if any(tally[:DASH]) and any(map(mark_before_remark, column.cells.sample)):
+        table.notes.append("The remarks that follow some marks were left out.")
 
 
-def group_labels(column: Column) -> list[str]:
-    labels: dict[str, str] = {"": "(none)"}
-    names = {c: labels.setdefault(fold(c), c.strip()) for c in dict.fromkeys(column.cells)}
-    return list(map(names.__getitem__, column.cells))
+def adds_up(column: Column, marked: list[Column]) -> bool:
+    """Whether a column holds the number of finders in each row."""
+    others = [other for other in marked if other is not column and other.is_marks]
+    if not others or None in map(number, column.cells.sample):
+        return False
+    finds = meanings(others) == FOUND
+    finders = sum(other.cells.among(finds).astype(np.int16) for other in others)
+    figures = np.array([number(name) or 0 for name in column.cells.names])
+    return bool((figures[column.cells.identified[1]] == finders).all())
+
+
+def whole_numbers(table: Sheet, column: Column, most: int = MAX_DEFECTS) -> list[int]:
+    values = [whole_count(cell) for cell in column.cells]
+    faulty = np.array([value is None or value > most for value in values], np.bool_)
+    table.refuse(column, faulty, f"give a whole number from 0 to {most}, in digits alone")
+    return [value or 0 for value in values]
+
+
+def repeat_rows(table: Sheet, wanted: Mask) -> Codes:
+    """Return each wanted row's place as often as its count says."""
+    column = table.first(Role.COUNT)
+    counts = wanted * np.array(whole_numbers(table, column) if column else 1, np.int64)
+    if (total := int(counts.sum())) > MAX_DEFECTS_READ:
+        raise ValueError(
+            f"it counts {total:,} defects and the limit is {MAX_DEFECTS_READ:,}; "
+            "give tallies instead"
+        )
+    check_memory("the review", 4 * total * len(table.columns), "give tallies instead")
+    return np.repeat(np.arange(len(table)), counts)
+
+
+def group_labels(cells: Texts) -> list[str]:
+    labels = np.array([name or "(none)" for name in cells.names], object)
+    return list(labels[cells.identified[1]])
 
 
 def assemble(
     table: Sheet,
     options: ReadOptions,
-    matrix: Mask,
+    found: Mask,
+    unknown: Mask,
     reviewers: list[str],
-    absent: Mask,
-    defects: list[str] | None,
+    defects: Texts | None,
     groups: list[str] | None,
 ) -> Review:
-    """Leave out absent reviewers, and add those on the roster who found nothing."""
-    if absent.any():
-        names = listing(np.array(reviewers, object)[absent])
-        table.notes.append(f"Left out, as absent for some or all of the review: {names}.")
-        if absent.all():
-            raise ValueError("every reviewer was absent for some defects; split up the review")
-    present = {fold(name): j for j, name in enumerate(reviewers) if not absent[j]}
-    chosen = [reviewers[j] for j in present.values()]
-    if options.roster is not None:
-        roster = {fold(name): name for name in options.roster}
-        if strangers := [name for name in chosen if fold(name) not in roster]:
-            raise ValueError(
-                f"{quote(strangers[0])} is not on the roster; add them to the roster option, "
-                "or correct the name"
-            )
-        listed = set(map(fold, reviewers))
-        chosen += [name for key, name in roster.items() if key not in listed]
-    check_reviewers("the review", len(chosen))
-    if chosen != reviewers:
-        matrix = np.pad(matrix[:, ~absent], ((0, 0), (0, len(chosen) - len(present))))
-    review = Review(matrix, [" ".join(name.split()) for name in chosen], groups=groups)
-    # The readers have shown these names to be distinct, which takes a fifth of a large read.
-    review._defects = None if defects is None else tuple(defects)
+    """Settle the `unknown` cells, and add those on the roster who found nothing."""
+    gaps = unknown.any(0) if options.na else np.zeros(len(reviewers), np.bool_)
+    silent = _silent(reviewers, options, gaps & (options.na == "absent"))
+    if gaps.any() and options.na == "missed":
+        cells = plural(int(unknown.sum()), "cell")
+        table.notes.append(f"As asked, a miss was assumed for {cells} with NA or no entry.")
+    elif gaps.any() and options.na == "absent":
+        if gaps.all():
+            raise ValueError("every reviewer has an NA; set the na option to 'unseen' or 'missed'")
+        names = listing(compress(reviewers, gaps))
+        table.notes.append(
+            f"These were left out, as absent for some or all of the review: {names}."
+        )
+        found, reviewers = found[:, ~gaps], list(compress(reviewers, ~gaps))
+    seen = ~unknown if gaps.any() and options.na == "unseen" else None
+    check_reviewers("the review", len(reviewers) + len(silent))
+    if silent:
+        padding = (0, 0), (0, len(silent))
+        found = np.pad(found, padding)
+        seen = None if seen is None else np.pad(seen, padding, constant_values=True)
+    names = [" ".join(name.split()) for name in reviewers + silent]
+    review = Review(found, names, groups=groups, seen=seen)
+    # These are known to be distinct, and stay packed until somebody asks for them.
+    review._defects = defects and Texts(defects.spellings, defects.codes)
     return review
+
+
+def _silent(reviewers: list[str], options: ReadOptions, absent: Mask) -> list[str]:
+    """Return those on the roster whom the table does not name."""
+    if options.roster is None:
+        return []
+    roster = {fold(name): name for name in options.roster}
+    if strangers := [name for name in compress(reviewers, ~absent) if fold(name) not in roster]:
+        raise ValueError(
+            f"{quote(strangers[0])} is not on the roster; add them to the roster option, "
+            "or correct the name"
+        )
+    listed = folded(reviewers)
+    return [name for key, name in roster.items() if key not in listed]
