@@ -1,12 +1,16 @@
 """File formats, data frames, and files that are damaged or too large."""
 
+import gzip
 import io
 import json
+import lzma
+import tracemalloc
 import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings, strategies as st
 from odf import opendocument, table, text
 
@@ -77,7 +81,7 @@ def test_encoding_and_separator_can_be_given():
     ],
 )
 def test_json(content):
-    check(rc.read(io.StringIO(content)))
+    check(rc.read_all(io.StringIO(content))[0].data)
 
 
 @pytest.mark.parametrize("columns", [COLUMNS, FINDERS, {**COLUMNS, "R1": [True, True, None]}])
@@ -85,7 +89,7 @@ def test_json(content):
 def test_data_frames(maker, columns):
     library, constructor = maker.split(".")
     make = getattr(pytest.importorskip(library), constructor)
-    check(rc.read(make(columns)))
+    check(rc.read_all(make(columns))[0].data)
     with pytest.raises(ValueError, match="column 'R2' is blank; set the na option"):
         rc.read(make({**COLUMNS, "R2": [0, None, 1]}))
 
@@ -99,9 +103,148 @@ def test_pandas_indexes_and_numbered_columns():
     assert rc.read(pandas.DataFrame(frame.to_numpy())).frequencies.tolist() == [2, 1]
 
 
+def test_frames_as_pandas_reshapes_them():
+    pandas = pytest.importorskip("pandas")
+    findings = pandas.DataFrame(FINDERS).explode("found_by").assign(found=1)
+    finders = findings.groupby("defect")["found_by"]
+    for collect in "unique", set, tuple, list, lambda names: [names.to_numpy()][0].tolist():
+        check(rc.read(finders.agg(collect)))
+        check(rc.read(finders.agg(collect).reset_index()))
+        check(rc.read(io.StringIO(finders.agg(collect).to_csv())))
+    check(rc.read(pandas.crosstab(findings.defect.array, findings.found_by.array)))
+    pivot = {"index": "defect", "columns": "found_by", "fill_value": 0}
+    check(rc.read(findings.pivot_table(["found"], **pivot)))
+    for how in "max", "sum", "mean":
+        margins = findings.pivot_table(["found"], **pivot, aggfunc=how, margins=True)
+        check(rc.read_all(margins)[0].data)
+    places = pandas.MultiIndex.from_tuples([("a.py", 1), ("a.py", 0), ("b.py", 1)])
+    review = rc.read(pandas.DataFrame(COLUMNS, index=places).drop(columns="defect"))
+    assert (review.defects, review.found) == (("a.py:1", "a.py:0", "b.py:1"), 3)
+
+
+def test_the_items_of_a_list_are_never_split():
+    content = json.dumps({"D1": ["Doe, J."], "D2": ["Roe; K.", "Doe, J."]})
+    assert rc.read(io.StringIO(content)).reviewers == ("Doe, J.", "Roe; K.")
+
+
+TABLE = "|defect|R1|R2|\n|-|:-:|-|\n|D1|x||\n|D2|x|x|\n|D3||x|\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'# Review, "final"; v2\n\nText with a | bar.\n\n{TABLE}\n- A list\n',
+        f"```markdown\n{TABLE}```\n",
+        "".join(f"> {line}\n" for line in TABLE.splitlines()),
+        TABLE.replace("\n", "\r\n"),
+        TABLE.replace("|D3", "\n|D3"),
+        TABLE.replace("|-|:-:|-|\n", ""),
+        TABLE.replace("R1", "**R1**").replace("D1", "[D1](d.md)").replace("D2", "`D2`"),
+        TABLE.replace("|x|x|", "|<b>x</b>|&#10003;|").replace("x", "&#10003;"),
+        "defect|found by\n-|-\nD1|_R1_\nD2|R1<br>R2\nD3|R2\n",
+    ],
+)
+def test_markdown(content):
+    check(rc.read(io.StringIO(content)))
+
+
+def test_each_markdown_table_is_its_own_review():
+    content = f"# Parser\n\n{TABLE[:-8]}\n# Lexer\n\n{TABLE}\n|Step|Owner|\n|-|-|\n|Fix|Ash|\n"
+    readings = rc.read_all(io.StringIO(content))
+    assert [(r.name, r.data.found) for r in readings] == [("Parser", 2), ("Lexer 2", 3)]
+    assert "hold no review: 'Lexer 3'" in readings[0].notes[0]
+    check(rc.read(io.StringIO(content), sheet="lexer 2"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (TABLE.replace("D2", "`a|b`"), "line 4 has more cells than its header"),
+        (f"{TABLE}\nMore:\n|D4|x|x|\n", "line 8 is a row outside any table"),
+        (TABLE.replace("|x|x|", "|x|~~x~~|"), "row 4, column 'R2' is '~~x~~'"),
+    ],
+)
+def test_markdown_that_would_lose_cells(content, message):
+    with pytest.raises(ValueError, match=message):
+        rc.read(io.StringIO(content))
+
+
+@pytest.mark.parametrize("packer", [gzip, lzma])
+def test_packed_files(packer, tmp_path, monkeypatch):
+    content = json.dumps(RECORDS).encode() + b" " * 5000
+    (path := tmp_path / "review").write_bytes(packer.compress(content))
+    check(rc.read(path))
+    monkeypatch.setattr("recapture.readers._formats.MAX_FILE_BYTES", 5000)
+    with pytest.raises(ValueError, match="over the limit"):
+        rc.read(path)
+
+
+def test_a_large_file_takes_a_few_times_its_size():
+    rows = (f"D{i},{i * 7919},{'1,0,' * 10}{i % 2}\n" for i in range(10**5))
+    content = (
+        "defect,line," + ",".join(f"R{j}" for j in range(21)) + "\n" + "".join(rows)
+    ).encode()
+    tracemalloc.start()
+    review = rc.read(io.BytesIO(content))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (review.per_reviewer[-1], review.defects[-1]) == (50_000, "D99999")
+    assert peak < 4 * len(content)
+
+
+def written(write):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
+        sheet = workbook.add_worksheet()
+        for i, row in enumerate(ROWS):
+            sheet.write_row(i + 1, 0, row)
+        write(sheet)
+    return io.BytesIO(file.getvalue())
+
+
+def test_a_stray_cell_far_below_the_table():
+    book = written(lambda sheet: sheet.write("XFD1000000", "stray"))
+    [reading] = rc.read_all(book)
+    check(reading.data)
+    assert reading.ignored_rows == (1_000_000,)
+
+
+def test_merged_cells():
+    def merge(sheet):
+        sheet.merge_range("A1:C1", "Billing review", None)
+        sheet.merge_range("B6:C6", 1, None)
+        sheet.write("A6", "D4")
+        sheet.merge_range("A7:C7", "Signed by the moderator", None)
+
+    [reading] = rc.read_all(written(merge))
+    assert (reading.data.frequencies.tolist(), reading.ignored_rows) == ([2, 2], (1, 7))
+
+
+def test_formulas():
+    check(rc.read(written(lambda sheet: sheet.write_formula("B3", "=2-1", None, 1))))
+    check(rc.read(xlsx(Data=[*ROWS, ["Total", "=SUM(B2:B4)", "=SUM(C2:C4)"]])))
+    check(rc.read(xlsx(Data=[[*ROWS[0], "Total"], *([*row, "=1+1"] for row in ROWS[1:])])))
+    for book in (
+        written(lambda sheet: sheet.write_formula("B3", "=2-1")),
+        xlsx(Data=[*ROWS[:2], ["D2", "=2-1", 1]]),
+    ):
+        with pytest.raises(ValueError, match="row 3, column 'R1' is a formula with no saved"):
+            rc.read(book)
+
+
+def test_a_workbook_that_libreoffice_saved():
+    for name in "saved.ods", "saved.xlsx", "saved.xls":
+        path = INPUTS / "libreoffice" / name
+        check(rc.read(path, sheet="Merged"))
+        check(rc.read(path, sheet="Formulas"))
+        with pytest.raises(ValueError, match="sheet 'Errors': row 3, column 'R1' is '#DIV/0!'"):
+            rc.read_all(path)
+
+
 def test_what_is_not_a_source():
     with pytest.raises(TypeError, match="source is a list; give a path"):
         rc.read([[1, 0]])
+    with pytest.raises(ValueError, match="the list of files is empty"):
+        rc.read([])
 
 
 def test_workbooks():
@@ -111,7 +254,7 @@ def test_workbooks():
     [reading] = rc.read_all(book)
     check(reading.data)
     assert reading.name == "Data"
-    assert "'Notes', 'Blank', 'Template'" in reading.notes[-1]
+    assert "'Notes', 'Template'" in reading.notes[-1]
 
 
 def test_each_sheet_is_its_own_review():
@@ -149,14 +292,16 @@ def archive(size, claimed=None):
         (lambda: archive(10), "damaged, cut short or not a workbook"),
         (lambda: archive(10, claimed=3 * 10**9), "unpacks to 3,000 MB"),
         (lambda: archive(10**6, claimed=10), "damaged"),
-        (lambda: xlsx(Data=[{"XFD": 1}, *[[]] * 5000, [1]]).getvalue(), "sheets span 81,952,768"),
+        (lambda: xlsx(Data=[{"XFD": 1}, *[[1]] * 1300]).getvalue(), "sheets span 21,315,584"),
         (lambda: ods([["x"]], copies=9000).getvalue(), "sheets span 81,000,000"),
         (lambda: json.dumps(RECORDS).encode()[:-5], "not valid JSON"),
+        (lambda: gzip.compress(b"defect,R1,R2\nD1,1,1\n")[:-6], "damaged, cut short"),
+        (lambda: b"defect,R1,R2\n" + b"D1,1,1\n" * 20000 + b"\0\0\n", "binary|NUL"),
         (lambda: b"[" * 10**5, "not valid JSON"),
         (lambda: b'[{"defect": "D1", "R1": 1, "R1": 0}]', "the key 'R1' twice"),
         (lambda: b"0101 2;\n011", "'011' has no ';'"),
         (lambda: b"0101 2;\n011 1;", "'011 1' lacks a count or differs"),
-        (lambda: b"0101 2;\n0110 -1;", "'-1'; give a whole number"),
+        (lambda: b"0101 2;\n0110 -1;", "'0110 -1' has a count that is not a whole number"),
         (lambda: b"01.1 2;\n0110 1;", "na option"),
         (lambda: b"0101 20000000;", "counts 20,000,000 defects"),
         (lambda: b"1\n" * (10**7 + 2000), "10,002,000 rows"),
@@ -198,7 +343,9 @@ SAMPLES = [path.read_bytes() for path in sorted(INPUTS.rglob("*.*"))]
 SAMPLES += [json.dumps(RECORDS).encode(), ods(ROWS).getvalue()]
 HEADINGS = "defect id title reviewer reviewers found missed review type count k f1 f2 ch R1 R2 D1"
 CELLS = ["", "", "0", "0", "1", "1", "1", "2", "x", "NA", "Total", "R1; R2", "011", "✓", " ", "inf"]
-HEADING = st.sampled_from([*HEADINGS.split(), "", "fixed", "frequencies", "Ash"])
+HEADING = st.sampled_from(
+    [*HEADINGS.split(), "", "fixed", "frequencies", "Ash", "valid", "duplicate of"]
+)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -216,7 +363,7 @@ def test_a_damaged_file_is_read_or_refused(sample, where, cut, noise):
         {},
         optional={
             "layout": st.sampled_from(list(LAYOUTS)),
-            "na": st.sampled_from(["missed", "absent"]),
+            "na": st.sampled_from(["missed", "absent", "unseen"]),
             "roster": st.just(["R1", "R2", "Ash"]),
         },
     ),

@@ -8,61 +8,13 @@ import numpy as np
 import pytest
 
 import recapture as rc
+from reading import FLAG, NAMES, PLUS, ROWS, X, finds, lists, long, plus, reading, turned, wide
+from recapture.readers import ReadingWarning
+from recapture.readers._headings import FLAGS
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text())
-NAMES = ("Ash", "Birch", "Cedar")
-ROWS = [[1, 0, 0], [1, 1, 0], [0, 1, 1], [1, 1, 1], [0, 0, 1], [1, 0, 0]]
-
-
-def wide(header="defect,Ash,Birch,Cedar", row="D{i},{a},{b},{c}", marks="01", **extra):
-    lines = [header] if header else []
-    for i, (a, b, c) in enumerate(ROWS):
-        fields = {name: values[i] for name, values in extra.items()}
-        cells = {"a": marks[a], "b": marks[b], "c": marks[c]}
-        lines.append(row.format(i=i + 1, index=i, n=a + b + c, **cells, **fields))
-    return "\n".join(lines) + "\n"
-
-
-def long(header="defect,reviewer", row="D{i},{name}", outcomes=None):
-    lines = [header]
-    for i, marks in enumerate(ROWS):
-        for name, mark in zip(NAMES, marks, strict=True):
-            if mark or outcomes:
-                outcome = outcomes and outcomes[mark]
-                lines.append(row.format(i=i + 1, name=name, outcome=outcome, line=len(lines)))
-    return "\n".join(lines) + "\n"
-
-
-def lists(joiner, header="defect,found by", row='D{i},"{names}"'):
-    finders = (joiner.join(np.compress(marks, NAMES)) for marks in ROWS)
-    return "\n".join([header, *(row.format(i=i, names=n) for i, n in enumerate(finders))]) + "\n"
-
-
-def turned(corner="reviewer", defects="D1,D2,D3,D4,D5,D6", after=""):
-    rows = zip(NAMES, np.transpose(ROWS), strict=True)
-    return f"{corner},{defects}\n" + "".join(
-        f"{n},{','.join(map(str, r))}{after}\n" for n, r in rows
-    )
-
-
-def reading(text, **options):
-    [only] = rc.read_all(io.BytesIO(text.encode()), **options)
-    return only
-
-
-def finds(review):
-    return review.reviewers, review.matrix[review.matrix.any(1)].astype(int).tolist()
-
-
-X = ["", "x"]
-FLAG = "100110"
-PLUS = "defect,Ash,Birch,Cedar,", "D{i},{a},{b},{c},"
-
-
-def plus(heading, cells, marks="01"):
-    return wide(PLUS[0] + heading, PLUS[1] + "{v}", marks, v=cells)
-
+AWKWARD = json.loads((INPUTS / "awkward" / "expected.json").read_text())
 
 SAME = {
     "true and false": wide(marks=["FALSE", "TRUE"]),
@@ -88,10 +40,31 @@ SAME = {
     "fixed": plus("Fixed", FLAG),
     "is critical": plus("isCritical", FLAG),
     "question": plus("Shipped?", FLAG),
-    "false positive": plus("false_positive", FLAG),
+    "triaged": plus("Triaged", FLAG),
+    "no false positives": plus("false_positive", "000000"),
     "meeting": plus("Found at meeting", FLAG),
     "binary severity": plus("severity", "111111"),
-    "binary type": plus("type", FLAG),
+    "one round": plus("round", "111111"),
+    "margins": plus("All", "111111") + "All,1,1,1,1\n",
+    "margins that add up": wide(PLUS[0] + "All", PLUS[1] + "{n}") + "All,4,3,3,10\n",
+    "remarks and dashes": plus("Bemerkung", ["-", "see above", "-", "n/a", "-", "-"]),
+    "circles and crosses": wide(marks="\N{MULTIPLICATION SIGN}○"),
+    "circles alone": wide(marks=["", "◯"]),
+    "filled circles": wide(marks="○●"),
+    "ticks with remarks": wide(marks=["❌", "✅ major"]),
+    "words with remarks": wide(marks=["no", "yes (page 3)"]),
+    "scores": wide(marks="✗✓") + "Tulos,4/6,3/6,3/6\nOsuus,67%,50%,50%\n",
+    "defect called count": wide().replace("D2", "Count"),
+    "header one short": wide("Ash,Birch,Cedar"),
+    "long, header one short": long("defect,reviewer", "{line},D{i},{name}"),
+    "long, file and line": long("file,line,tool", "a.py,{i},{name}"),
+    "long, flagged by": long("finding,flagged by"),
+    "file and line": wide("path,line,Ash,Birch,Cedar", "a.py,{i},{a},{b},{c}"),
+    "printed arrays": lists("' '", row="D{i},\"['{names}']\""),
+    "printed sets": lists("', '", row="D{i},\"{{'{names}'}}\""),
+    "transposed, lettered": turned("Pass", "Bug A,Bug B,Bug C,Bug D,Bug E,Bug F"),
+    "transposed, a flag": turned() + "fixed,1,1,0,1,0,1\n",
+    "many empty rows first": "\n" * 300 + wide(),
     "numbers of unknown name": plus("Schwere", "132432"),
     "a scale of mostly ones": plus("Schwere", "112131"),
     "blank comments": plus("Comments", [""] * 6, X),
@@ -153,10 +126,32 @@ def test_sample_files(name):
         ):
             rc.read(INPUTS / name)
     else:
-        review = rc.read(INPUTS / name)
-        assert len(review.reviewers) == expected["reviewers"]
-        assert review.found == expected["found"]
-        assert review.frequencies.tolist() == expected["frequencies"]
+        check_sample(rc.read_all(INPUTS / name), expected)
+
+
+def check_sample(readings, expected):
+    [review] = (each.data for each in readings)
+    assert len(review.reviewers) == expected["reviewers"]
+    assert review.found == expected["found"]
+    assert review.frequencies.tolist() == expected["frequencies"]
+    if "known_unfound" in expected:
+        assert len(review.matrix) - review.found == expected["known_unfound"]
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_files(name):
+    path, expected = INPUTS / "awkward" / name, AWKWARD[name]
+    if "refused_naming" in expected:
+        with pytest.raises(ValueError, match=f": .*{expected['refused_naming']}.*; "):
+            rc.read_all(path)
+    elif "reviews" in expected:
+        assert len(rc.read_all(path)) == expected["reviews"]
+    elif name == "finder-notes.md":
+        with pytest.raises(ValueError, match="the roster option"):
+            rc.read_all(path)
+        check_sample(rc.read_all(path, roster=["Heron", "Ibis", "Stork"]), expected)
+    else:
+        check_sample(rc.read_all(path), expected)
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -168,30 +163,38 @@ REFUSED = {
     "typo": (wide().replace("D3,0,1", "D3,0,l"), "row 4, column 'Birch' is 'l'; mark"),
     "two": (wide().replace("D3,0,1", "D3,0,2"), "'Birch' is '2'"),
     "only mark mistyped": (plus("Dogwood", ["", "z", "", "", "", ""], X), "'Dogwood' is 'z'"),
-    "own marks": (wide(row="D{i},{a},{v},{c}", v=["p3", "p4"] * 3), "'Birch' is 'p3'"),
+    "own marks": (wide(row="D{i},{a},{v},{c}", v=["p3", "-"] * 3), "'Birch' is 'p3'"),
+    "one mark among scores": (plus("Elm", [0.7, 0.4, 0, 0.9, 0.8, 0.6]), "'Elm' is '0.7'"),
+    "partly marks, at the left": (wide("Ash,Birch,Cedar", "{v},{b},{c}", v="012345"[::-1]), "'5'"),
+    "partly marks, under a known heading": (plus("PR", "10l001"), "'PR' is 'l'"),
+    "a column of errors": (plus("Elm", ["#REF!"] * 6), "'Elm' is '#REF!'; mend"),
+    "an error for a name": (wide().replace("D3", "#NAME?"), "'defect' is '#NAME.'; mend"),
+    "shares that are no totals": (wide() + "D7,2/3,1/3,3/3\n", "'Ash' is '2/3'"),
+    "marks with no heading": (plus("", FLAG), "'column 5' holds marks but has no heading"),
+    "a heading missing": (wide("defect,Ash,Birch"), "'column 4' holds marks but has no heading"),
+    "a share for the finders": (lists(";") + "D9,2/3\n", "'2/3'; name each reviewer"),
+    "finders with remarks": (
+        long(row="D{i},{name} #{line}"),
+        "'Ash #1', 'Ash #2', .* may be one reviewer .* roster option",
+    ),
+    "a pair with no row": (
+        SAME["long, words"].replace("D3,Ash,missed\n", ""),
+        "no row says whether 'Ash' found 'D3'; set the na option",
+    ),
+    "descriptions differ but places repeat": (
+        long("file,line,tool,description", "a.py,{i},{name},text {line}"),
+        "'file,line' repeats",
+    ),
     "prose from a reviewer": (plus("Reviewer D", ["on leave today"] * 6), "is 'on leave today'"),
     "times seen": (plus("Dogwood", "023032"), "'Dogwood' is '2'"),
     "error value": (wide().replace("D3,0", "D3,#REF!"), "'#REF!'"),
     "gap among zeros": (wide().replace("D3,0", "D3,"), "row 4, column 'Ash' is blank; set the na"),
-    "blank reviewer among zeros": (wide(row="D{i},{a},,{c}"), "'Birch' is blank; set the na"),
+    "blank reviewer among zeros": (plus("R4", [""] * 6), "'R4' is blank; set the na"),
     "all NA": (plus("Dogwood", ["n/a"] * 6), "'n/a'; set the na option"),
     "crosses, ticks and blanks": (
         wide(row="D{i},{a},{v},{c}", marks=X, v="✓" * 6),
         "is 'x'; beside ticks",
     ),
-    "flag in other marks": (plus("Shipped", ["yes", "no"] * 3), "'Shipped' may not be a reviewer"),
-    "flag in two words": (plus("Safety critical", FLAG), "'Safety critical' may not be"),
-    "flag apart": (
-        wide("id,Shipped,title,Ash,Birch,Cedar", "{i},1,t{i},{a},{b},{c}"),
-        "stands apart",
-    ),
-    "flag among numbered reviewers": (
-        wide("id,R1,R2,R3,shipped", PLUS[1] + "1"),
-        "'shipped' may not",
-    ),
-    "reviewer called Major": (wide("defect,Ash,Major,Cedar"), "'Major' may not be a reviewer"),
-    "reviewer called Page": (wide("defect,Ash,Birch,Page"), "'Page' may not be a reviewer"),
-    "header one short": (wide("Ash,Birch,Cedar"), "'column 4' may not be a reviewer"),
     "reviewer twice": (wide("defect,Ash,Birch,ash "), "'ash' appears twice"),
     "defect twice": (wide().replace("D5", "d2"), "row 6, column 'defect' is 'd2'; so is row 3"),
     "defect twice, titles differ": (plus("title", "abcdeg").replace("D5", "D2"), "so is row 3"),
@@ -206,7 +209,6 @@ REFUSED = {
         long("Objekt,defect,reviewer", "p,D{i},{name}") + long("", "q,D{i},{name}"),
         "different values of 'Objekt'",
     ),
-    "two flags": (plus("secure,automated", ["1,0", "0,1"] * 3), "'secure' may not be a reviewer"),
     "finders counted": ("defect,found by\nD1,1\nD2,2\nD3,1\n", "may count the finders"),
     "cut row": (wide(marks=X)[:-3], "row 7 stops after 2 of 4 cells"),
     "cut label": (wide()[:-8], "row 7 stops after 1 of 4 cells"),
@@ -228,10 +230,6 @@ REFUSED = {
     "odd outcome": (SAME["long, words"] + "D9,Ash,partly\n", "'partly'"),
     "found and missed": (SAME["long, words"] + "D1,Ash,missed\n", "another row says"),
     "row numbers as defects": (long("id,title,reviewer", "{line},T{i},{name}"), "'title' repeats"),
-    "duplicates by reference": (
-        "id,reviewer,duplicate of\n1,Ash,\n2,Birch,1\n",
-        "same defect name",
-    ),
     "totals for each reviewer": ("reviewer,defects\nAsh,4\nBirch,3\n", "list or count"),
     "defects for each reviewer": ("reviewer,defect\nAsh,D1;D2\nBirch,D2\n", "list or count"),
     "prose": ("Nothing here\nbut two lines\n", "no columns of marks"),
@@ -256,8 +254,12 @@ def test_doubt_is_refused_with_its_cause(name):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("flag in other marks", {"ignore": ["shipped"]}),
-        ("flag in two words", {"reviewers": ["ash", "Birch", "Cedar"]}),
+        ("one mark among scores", {"ignore": ["elm"]}),
+        ("times seen", {"reviewers": ["ash", "Birch", "Cedar"]}),
+        ("finders with remarks", {"roster": NAMES}),
+        ("a pair with no row", {"na": "missed"}),
+        ("descriptions differ but places repeat", {"defect_column": "file,line"}),
+        ("descriptions differ but places repeat", {"defect_column": ["file", "line"]}),
         ("gap among zeros", {"na": "missed"}),
         ("all NA", {"na": "absent"}),
         ("either way round", {"layout": "transposed"}),
@@ -321,11 +323,54 @@ def test_a_name_that_may_be_misspelt_is_pointed_out():
     assert not reading("defect,reviewer\nD1,Reviewer A\nD1,Reviewer B\nD1,R10\nD1,R1\n").notes
 
 
-def test_a_column_that_holds_everyones_finds_is_pointed_out():
-    rows = "".join(f"D{i},{i % 2},{1 - i % 2},1\n" for i in range(10))
-    assert (
-        "'Panel' has all the others' finds" in reading("defect,Ash,Birch,Panel\n" + rows).notes[0]
-    )
+@pytest.mark.parametrize(
+    "text",
+    [
+        plus("semgrep", FLAG),
+        plus("Shipped", ["yes", "no", "no", "yes", "yes", "no"]),
+        plus("Critical reader", FLAG),
+        plus("Found by Group North", FLAG),
+        wide("id,Ash,Birch,Cedar,title,Elm", PLUS[1] + "t{i},{v}", v=FLAG),
+        wide("id,R1,R2,R3,lint", PLUS[1] + "{v}", v=FLAG),
+    ],
+)
+def test_case_position_and_style_decide_nothing(text):
+    result = reading(text)
+    assert (result.data.per_reviewer.tolist(), result.notes) == ([4, 3, 3, 3], ())
+
+
+@pytest.mark.parametrize("heading", ["Page", "PR", "Round", "type", "Group", "Gold"])
+def test_marks_never_split_a_file_or_give_groups(heading):
+    result = reading(plus(heading, FLAG))
+    assert (result.data.reviewers, result.data.groups) == ((*NAMES, heading), None)
+    assert result.notes == (f"These hold marks, so were read as reviewers: {heading!r}.",)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (plus("Major", FLAG), "Major"),
+        (plus("Elm", ["p3", "p4"] * 3), "Elm"),
+        (plus("Elm", "112131"), "Elm"),
+        (plus("Elm", [""] * 6), "Elm"),
+        (wide() + "Exported from the tracker\n", "Exported from the tracker"),
+        (wide() + "All,1,1,1\n", "All"),
+    ],
+)
+def test_what_could_have_counted_and_was_left_out_is_warned_of(text, name):
+    with pytest.warns(ReadingWarning, match=f"left out: '{name}'"):
+        assert finds(rc.read(io.StringIO(text))) == (NAMES, ROWS)
+
+
+def test_a_reviewer_with_the_name_of_a_flag_can_be_listed():
+    for option in "roster", "reviewers":
+        result = reading(plus("Major", FLAG), **{option: [*NAMES, "Major"]})
+        assert result.data.per_reviewer.tolist() == [4, 3, 3, 3]
+
+
+def test_the_manual_lists_every_flag():
+    page = (Path(__file__).parent.parent / "docs" / "input-files.md").read_text("utf-8")
+    assert ", ".join(FLAGS.split()) in " ".join(page.split())
 
 
 def test_a_totals_row_of_ones_is_not_a_defect():
@@ -411,6 +456,15 @@ def test_a_roster_pads_tallies():
     "text",
     [
         "A,B,C,count\n1,0,0,3\n1,1,0,2\n0,1,1,1\n",
+        "A,B,C,size\n1,0,0,3\n1,1,0,2\n0,1,1,1\n",
+        "A,B,C,0\n1,0,0,3\n1,1,0,2\n0,1,1,1\n",
+        "F,N,T,n\n1,0,0,3\n1,1,0,2\n0,1,1,1\n",
+        '"","A","B","C","Freq"\n"1",1,0,0,3\n"2",1,1,0,2\n"3",0,1,1,1\n',
+        "A,B,C,Anzahl\n1,0,0,3\n1,1,0,2\n0,1,1,1\n0,0,1,0\n0,1,0,0\n",
+        "100\n100\n100\n110\n110\n011\n",
+        "100 3\n110 2\n011 1\n",
+        "100 3 2.5; 110 2 4; 011 1 9;",
+        "comment three readers; glabel(1)=Code; 100 3 25; 110 2 30; 011 1 27;",
         "ch,freq\n100,3\n110,2\n011,1\n",
         "/* two groups */ 100 1 2; 110 2 0;\n011 0 1;",
         "100 1 25;\n100 1 30;\n100 1 2.5;\n110 1 4;\n110 1 4;\n011 1 9;\n",
@@ -418,6 +472,31 @@ def test_a_roster_pads_tallies():
 )
 def test_histories_count_as_often_as_they_say(text):
     assert reading(text).data.per_reviewer.tolist() == [5, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("A,B,C,Anzahl\n1,0,0,3\n1,1,0,2\n0,1,1,1\n", "Anzahl"),
+        ("id,A,B,C,count\np,1,0,0,3\nq,1,1,0,2\nr,0,1,1,1\n", "count"),
+        ("100 3 25; 110 2 30; 011 1 27;", "1"),
+        ("100 2 1; 100 1 0; 110 2 1; 011 1 1;", "1"),
+    ],
+)
+def test_numbers_that_may_be_counts_are_refused_until_named(text, name):
+    with pytest.raises(ValueError, match="the count_column option"):
+        reading(text)
+    assert reading(text, count_column=name).data.per_reviewer.tolist() == [5, 3, 1]
+
+
+def test_named_defects_have_no_count():
+    review = reading("defect,A,B,size\nD1,1,0,30\nD2,1,1,20\nD3,0,1,20\n").data
+    assert review.frequencies.tolist() == [2, 1]
+
+
+def test_the_labels_of_groups():
+    text = "glabel(1)=Logic;\nglabel(2)=Style;\n10 2 0 7;\n11 1 1 9;\n"
+    assert reading(text).data.groups == (*["Logic"] * 3, "Style")
 
 
 @pytest.mark.parametrize(
@@ -438,8 +517,9 @@ def test_bad_options(options, error, message):
         reading(wide(), **options)
 
 
-def test_real_inspections(reference_data):
-    paths = sorted((reference_data / "inspections").rglob("*.csv"))
+@pytest.mark.parametrize("folder", ["inspections", "reviews", "verdicts"])
+def test_real_reviews_read_whole_with_no_warning(reference_data, folder):
+    paths = sorted((reference_data / folder).rglob("*.csv"))
     assert paths
     for path in paths:
         header, *rows = (line.split(",") for line in path.read_text().splitlines())
@@ -447,4 +527,5 @@ def test_real_inspections(reference_data):
         review = rc.read(path)
         assert review.reviewers == tuple(header[first:])
         assert review.matrix.tolist() == [[cell == "1" for cell in row[first:]] for row in rows]
-        assert review.groups == (tuple(row[1] for row in rows) if first == 2 else None)
+        groups = tuple(row[1] or "(none)" for row in rows)
+        assert review.groups == (groups if first == 2 else None), path

@@ -41,13 +41,12 @@ def read(source: Any, **options: Any) -> Review | Counts:
     if len(readings) > 1:
         names = listing(reading.name or "" for reading in readings)
         raise ValueError(
-            f"cannot read {_name(source)}: it holds {len(readings):,} reviews ({names}); choose one with the "
-            "review option, or call read_all()"
+            f"cannot read {_name(source)}: it holds {len(readings):,} reviews ({names}); choose "
+            "one with the review option, or call read_all()"
         )
     if notes := readings[0].notes:
-        warnings.warn(
-            f"in reading {_name(source)}: {' '.join(notes)}", ReadingWarning, stacklevel=2
-        )
+        message = " ".join([f"in reading {_name(source)}:", *notes])
+        warnings.warn(message, ReadingWarning, stacklevel=2)
     return readings[0].data
 
 
@@ -79,13 +78,15 @@ def _read_source(source: Any, options: ReadOptions) -> list[Reading]:
 
     if not isinstance(source, list | tuple):
         return _read_sheets(source, options)
+    if not source:
+        raise ValueError("the list of files is empty; give one for each reviewer")
     return _read_sheets(source[0], options) if len(source) == 1 else read_several(source, options)
 
 
 def _read_sheets(source: Any, options: ReadOptions) -> list[Reading]:
     from recapture.readers._formats import grids
-    from recapture.readers._header import find_table
-    from recapture.readers._layout import read_table
+    from recapture.readers._layout.header import find_table
+    from recapture.readers._reviews import read_table
 
     readings: list[Reading] = []
     skipped: list[str] = []

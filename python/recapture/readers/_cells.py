@@ -57,7 +57,7 @@ class Cells:
                 cells = padded.ravel().tolist()
             for j, collector in enumerate(collectors):
                 collector.add(cells[j::width])
-            lengths.frombytes(sizes.astype(np.intc).tobytes())
+            lengths.frombytes(sizes.tobytes())
         numbers = np.arange(1, len(lengths) + 1, dtype=np.int32)
         return cls([c.finish() for c in collectors], numbers, lengths=np.asarray(lengths))
 
@@ -82,7 +82,7 @@ def _blocks(rows: Iterator[Sequence[str]]) -> Iterator[tuple[list[str], Codes]]:
                 break
         if len(ends) == 1:
             return
-        yield cells, np.diff(np.fromiter(ends, np.intp))
+        yield cells, np.diff(np.fromiter(ends, np.intc)).astype(np.intc)
 
 
 def check_rows(count: int) -> None:

@@ -21,6 +21,7 @@ _UNNAMED = re.compile(
     r"(all|both)( \d+| two| three| four)?( \w+s)?|every(one|body)|consensus|unanimous|multiple"
     r"|\d+ (reviewers|of \d+.*)|~~.*~~"
 )
+_SHARE = re.compile(r"(?<![\w.-])\d+ ?/ ?\d+\b")  # As in "2/3", unless the reviewers are numbers.
 _MAY_BE_AN_ESCAPE = re.compile(r"(the )?(customers?|clients?|field|support|end users?|incident)")
 _REMARK = re.compile(r"\s*(#\d+|\([^()]*\)|\[[^\[\]]*\])$")
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
@@ -42,25 +43,23 @@ def finder_lists(
     lists = [[cell] for cell in cells]
     if options.layout != "long":
         lists = _split(cells, known, once_each)
-    numbered = any(map(str.isdigit, cells))
+    numbered = any(re.fullmatch(r"\d+((/\d+){2,})?", cell) for cell in cells)
+    nobody = set()
     for row, cell, names in zip(finder.cells.identified[0].tolist(), cells, lists, strict=True):
-        if (
-            re.search(r"\b\d+ ?/ ?\d+\b", _REMARK.sub("", cell))
-            and not numbered
-            and fold(cell) not in known
-        ):
+        if _SHARE.search(_REMARK.sub("", cell)) and not numbered and fold(cell) not in known:
             raise table.error(finder, row, "name each reviewer who found the defect")
         for i, name in enumerate(names):
-            if fold(stem := _REMARK.sub("", name)) in known and fold(name) not in known:
+            if fold(name) in known:
+                continue
+            if fold(stem := _REMARK.sub("", name)) in known:
                 names[i] = stem
-            elif fold(name) not in known and (remedy := _fault(fold(name), finder, options)):
+            elif remedy := _fault(fold(name), finder, options):
                 raise table.error(finder, row, remedy)
-        names[:] = [name for name in names if fold(name) in known or not _is_nobody(name)]
-    return lists
-
-
-def _is_nobody(name: str) -> bool:
-    return bool(_NOBODY.fullmatch(fold(name))) or kind(name) == NA
+            elif _NOBODY.fullmatch(fold(name)) or kind(name) == NA:
+                nobody.add(name)
+    if spelt := sorted(nobody - {""}):
+        table.notes.append(f"These were taken to name no reviewer: {listing(spelt)}.")
+    return [[name for name in names if name not in nobody] for names in lists]
 
 
 def _fault(name: str, finder: Column, options: ReadOptions) -> str | None:
@@ -88,7 +87,7 @@ def _split(cells: list[str], known: set[str], once_each: bool) -> list[list[str]
     for separator in "[;|\n]", ",", r"[/&+]|\band\b", r"\s", "(?<=[A-Z])(?=[A-Z]+$)":
         names = {name for names in lists for name in names}
         alone = folded(names, (_REMARK.sub("", name) for name in names)) | known
-        outside_brackets = rf"(?:{separator})(?![^(]{{0,60}}\))"
+        outside_brackets = separator if ";" in separator else rf"(?:{separator})(?![^(]{{0,60}}\))"
         pieces = {
             name: [piece.strip() for piece in re.split(outside_brackets, name) if piece.strip()]
             for name in names

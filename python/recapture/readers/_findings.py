@@ -13,7 +13,7 @@ from recapture._model.review import Review
 from recapture.readers._finders import check_names, finder_lists, is_escape
 from recapture.readers._headings import Role
 from recapture.readers._marks import NA_REMEDY, assemble, group_labels, read_marks
-from recapture.readers._reading import NoReviewError, ReadOptions, listing, quote
+from recapture.readers._reading import NoReviewError, ReadOptions, folded, listing, quote
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Codes, Mask, Texts
 from recapture.readers._triage import check_duplicates, note_rejected, triage
@@ -58,6 +58,8 @@ def read_findings(table: Sheet, options: ReadOptions) -> Review:
     escapes = {name for name in set(chain.from_iterable(lists)) if is_escape(name, options)}
     escaped = np.array([not escapes.isdisjoint(names) for names in lists], np.bool_)
     lists = [[name for name in names if name not in escapes] for names in lists]
+    if absent := [name for name in options.escaped or () if fold(name) not in folded(escapes)]:
+        table.notes.append(f"No finder is called {listing(absent)}, so that marks no escape.")
     pairs = _Pairs(keys, finder.cells.identified[1], lists)
     if not pairs.reviewers and not options.roster:
         raise NoReviewError("it names no reviewer; list them with the roster option")
@@ -143,6 +145,7 @@ def _check_repeats(table: Sheet, pairs: _Pairs, finds: Mask, found: Mask) -> Non
     """Findings that repeat in separate blocks of rows may belong to separate reviews."""
     if not (repeats := int(pairs.sizes[pairs.cells[finds]].sum()) - np.count_nonzero(found)):
         return
+    table.notes.append(f"Repeated findings were counted once: {repeats:,}.")
     rows = pairs.defect.astype(np.int64) * len(pairs.lists) + pairs.cells
     for column in table.with_role(None):
         first, values = column.cells.identified
@@ -152,9 +155,6 @@ def _check_repeats(table: Sheet, pairs: _Pairs, finds: Mask, found: Mask) -> Non
                 f"the same findings appear under different values of {quote(column.name)}; set "
                 "the review_column option if those are separate reviews, or else the ignore option"
             )
-    table.notes.append(
-        f"A repeated finding counts once, which left out {plural(repeats, 'repeat')}."
-    )
 
 
 def _chosen(names: list[str], options: ReadOptions) -> list[int] | slice:

@@ -47,11 +47,11 @@ FLAGS = (
     " reviewed checked tested flag flagged include included exclude excluded scope meeting"
     " severity sev priority prio critical major minor high medium low blocker blocking serious"
     " severe cosmetic important urgent all any anyone total sum overlap unique combined union"
-    " merged overall consensus"
+    " merged overall consensus comment note remark action impact risk"
 )
 _DETAILS = _any_of(
-    "impact risk weight score rank level confidence difficulty effort cost time minute hour date"
-    " action comment note remark detail text location page section module component phase owner"
+    "weight score rank level confidence difficulty effort cost time minute hour date"
+    " detail text location page section module component phase owner"
     " assignee assigned experience role gold url link"
 )
 _DEFECT = _any_of(
@@ -110,7 +110,7 @@ def role(heading: str) -> Role | None:
 
 def mentions_a_detail(heading: str) -> bool:
     """Whether a heading is like "Ash's comments"."""
-    return bool(re.search(rf"\b{_DETAILS}s?\b", phrase(heading)))
+    return bool(re.search(rf"\b({_DETAILS}|comment|note|remark|action)s?\b", phrase(heading)))
 
 
 def names_a_reviewer(text: str) -> bool:

@@ -7,14 +7,12 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._base.checks import MAX_DEFECTS, MAX_DEFECTS_READ, check_memory, check_reviewers
+from recapture._base.checks import MAX_DEFECTS, check_reviewers
 from recapture._base.text import plural
 from recapture._model.review import Review
-from recapture.readers._columns import NOT_A_MARK
-from recapture.readers._headings import Role
 from recapture.readers._reading import ReadOptions, folded, listing, quote
 from recapture.readers._sheet import Column, Sheet, blank_rows
-from recapture.readers._texts import Codes, Mask, Texts
+from recapture.readers._texts import Mask, Texts
 from recapture.readers._words import (
     BLANK,
     CIRCLE,
@@ -28,10 +26,13 @@ from recapture.readers._words import (
     TICK,
     fold,
     mark_before_remark,
-    number,
     whole_count,
 )
 
+NOT_A_MARK = (
+    "mark a defect 1 or x if found, and 0 or blank if missed, "
+    "or leave out what is not a reviewer with the ignore option"
+)
 NA_REMEDY = (
     "set the na option to 'missed' if the reviewer missed the defect, to 'unseen' if they did not "
     "look at that part, or to 'absent' if they did not take part"
@@ -70,7 +71,7 @@ def read_marks(
             unknown[j] = column.cells.among(gaps) & asked
             if options.na is None:
                 table.refuse(column, unknown[j], NA_REMEDY)
-        elif spelt_out and column.cells[asked].blank.any() if tally[BLANK] else False:
+        elif spelt_out and tally[BLANK] and (column.cells.blank & asked).any():
             table.notes.append(f"The blanks under {quote(column.name)} were read as misses.")
     return found.T, unknown.T
 
@@ -91,35 +92,11 @@ def _check_marks(table: Sheet, column: Column, meaning: NDArray[np.intp], wanted
         table.notes.append("The remarks that follow some marks were left out.")
 
 
-def adds_up(column: Column, marked: list[Column]) -> bool:
-    """Whether a column holds the number of finders in each row."""
-    others = [other for other in marked if other is not column and other.is_marks]
-    if not others or None in map(number, column.cells.sample):
-        return False
-    finds = meanings(others) == FOUND
-    finders = sum(other.cells.among(finds).astype(np.int16) for other in others)
-    figures = np.array([number(name) or 0 for name in column.cells.names])
-    return bool((figures[column.cells.identified[1]] == finders).all())
-
-
 def whole_numbers(table: Sheet, column: Column, most: int = MAX_DEFECTS) -> list[int]:
     values = [whole_count(cell) for cell in column.cells]
     faulty = np.array([value is None or value > most for value in values], np.bool_)
     table.refuse(column, faulty, f"give a whole number from 0 to {most}, in digits alone")
     return [value or 0 for value in values]
-
-
-def repeat_rows(table: Sheet, wanted: Mask) -> Codes:
-    """Return each wanted row's place as often as its count says."""
-    column = table.first(Role.COUNT)
-    counts = wanted * np.array(whole_numbers(table, column) if column else 1, np.int64)
-    if (total := int(counts.sum())) > MAX_DEFECTS_READ:
-        raise ValueError(
-            f"it counts {total:,} defects and the limit is {MAX_DEFECTS_READ:,}; "
-            "give tallies instead"
-        )
-    check_memory("the review", 4 * total * len(table.columns), "give tallies instead")
-    return np.repeat(np.arange(len(table)), counts)
 
 
 def group_labels(cells: Texts) -> list[str]:
@@ -137,7 +114,7 @@ def assemble(
     groups: list[str] | None,
 ) -> Review:
     """Settle the `unknown` cells, and add those on the roster who found nothing."""
-    gaps = unknown.any(0) if options.na else np.zeros(len(reviewers), np.bool_)
+    gaps = np.asarray(unknown.any(0))
     silent = _silent(reviewers, options, gaps & (options.na == "absent"))
     if gaps.any() and options.na == "missed":
         cells = plural(int(unknown.sum()), "cell")
@@ -145,9 +122,9 @@ def assemble(
     elif gaps.any() and options.na == "absent":
         if gaps.all():
             raise ValueError("every reviewer has an NA; set the na option to 'unseen' or 'missed'")
-        names = listing(compress(reviewers, gaps))
+        absent = listing(compress(reviewers, gaps))
         table.notes.append(
-            f"These were left out, as absent for some or all of the review: {names}."
+            f"These were left out, as absent for some or all of the review: {absent}."
         )
         found, reviewers = found[:, ~gaps], list(compress(reviewers, ~gaps))
     seen = ~unknown if gaps.any() and options.na == "unseen" else None

@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 
 from recapture.readers._cells import Cells
-from recapture.readers._columns import assign_roles, choose_key
 from recapture.readers._finders import is_escape
 from recapture.readers._formats import file_name, grids
-from recapture.readers._header import find_table, numbers_the_rows
 from recapture.readers._headings import Role, role
-from recapture.readers._layout import read_table
+from recapture.readers._layout.columns import assign_roles, choose_key
+from recapture.readers._layout.header import counts_up, find_table
 from recapture.readers._reading import EmptyError, Reading, ReadOptions, folded, listing, quote
+from recapture.readers._reviews import read_table
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Texts
-from recapture.readers._words import fold
+from recapture.readers._words import DASH, fold
+
+_KEY, _FINDER, _OUTCOME = "defect", "reviewer", "found"  # The headings that the files share.
 
 
 def read_several(sources: Sequence[Any], options: ReadOptions) -> list[Reading]:
@@ -27,27 +29,26 @@ def read_several(sources: Sequence[Any], options: ReadOptions) -> list[Reading]:
     tables = {}
     for source, name in zip(sources, names, strict=True):
         try:
-            tables[name] = _findings(source, name, options)
+            if table := _findings(source, name, options):
+                tables[name] = table
         except EmptyError:
             continue
         except ValueError as error:
             raise ValueError(f"in {quote(file_name(source) or name)}, {error}") from None
-    filled = {name: table for name, table in tables.items() if len(table)}
-    if not filled:
+    if not tables:
         raise ValueError("none of them holds a finding; check that they were saved")
-    _check_keys(list(filled.values()), options)
-    whole = _stacked(filled)
-    silent = [name for name in names if name not in filled and not is_escape(name, options)]
+    if options.defect_column is None and len(tables) > 1:
+        _check_keys([table.with_role(Role.KEY)[0] for table in tables.values()])
+    whole = _stacked(tables)
+    silent = [name for name in names if name not in tables and not is_escape(name, options)]
     if silent and options.roster is None and not options.reviewers:
-        whole.notes.append(
-            f"These files list no findings, and count as reviewers: {listing(silent)}."
+        whole.notes.append(f"These files list no finds, and count as reviewers: {listing(silent)}.")
+        finders = whole.named(_FINDER, "reviewer_column").cells.names
+        options = replace(
+            options, roster=[n for n in [*finders, *silent] if not is_escape(n, options)]
         )
-    roster = options.roster
-    if roster is None and not options.reviewers:
-        finders = [name for name in whole.with_role(Role.FINDER)[0].cells.names if name]
-        roster = [name for name in [*finders, *silent] if not is_escape(name, options)]
-    settled = replace(options, layout="long", roster=roster, defect_column=whole.columns[0].heading)
-    return read_table(whole, replace(settled, reviewer_column=None, outcome_column=None))
+    settled = replace(options, defect_column=_KEY, reviewer_column=_FINDER, outcome_column=None)
+    return read_table(whole, replace(settled, layout="long"))
 
 
 def _reviewer_names(sources: Sequence[Any]) -> list[str]:
@@ -61,7 +62,7 @@ def _reviewer_names(sources: Sequence[Any]) -> list[str]:
 
 
 def _findings(source: Any, name: str, options: ReadOptions) -> Sheet:
-    """Return one reviewer's table, with the same headings as the others' for what matters."""
+    """Return one reviewer's table, with a key, a column of finders and perhaps an outcome."""
     sheets = [cells for cells in grids(source, options, last_separator=",") if cells.columns]
     if len(sheets) > 1:
         raise ValueError("there are several tables; choose one with the sheet option")
@@ -71,60 +72,69 @@ def _findings(source: Any, name: str, options: ReadOptions) -> Sheet:
     assign_roles(table, replace(options, reviewers=None, roster=None))
     if (key := choose_key(table)) is None:
         raise ValueError("no column identifies the defects; name it with the defect_column option")
-    finder = table.first(Role.FINDER)
-    if finder is None:
-        table.columns.append(finder := Column("", 0, Texts.of([name] * len(table))))
-    table.columns = [key, *(column for column in table.columns if column is not key)]
-    finder.heading = "reviewer"
+    if role(key.heading) is not Role.DEFECT and options.defect_column is None:
+        table.notes.append(f"Findings were matched across the files by {quote(key.name)}.")
+    finder = table.first(Role.FINDER) or Column("", 0, Texts.of([name] * len(table)))
+    marks = [c for c in table.with_role(None) if c.is_marks and any(c.cells.tally[:DASH])]
+    if len(marks) > 1 or len(finder.cells.names) > 1:
+        raise ValueError(
+            "there seem to be several reviewers; read such a file on its own, or leave out what "
+            "is not a reviewer with the ignore option"
+        )
     if options.outcome_column is not None:
-        table.named(options.outcome_column, "outcome_column").heading = "found"
+        table.with_role(Role.OUTCOME)[0].heading = _OUTCOME
+    elif marks and fold(marks[0].heading) == fold(name):
+        marks[0].heading = _OUTCOME
+    finder.heading = _FINDER
+    table.columns = [*table.without([finder]), finder]
     return table
 
 
 def _with_header(cells: Cells, options: ReadOptions) -> Cells:
     """A bare list of defects has no heading."""
     first = cells.columns[0][0]
-    if (
-        cells.headed
-        or cells.columns[1:]
-        or role(first)
-        or fold(first) == fold(options.defect_column or "\0")
-    ):
+    given = folded(filter(None, [options.defect_column]))
+    if cells.headed or cells.columns[1:] or role(first) or fold(first) in given:
         return cells
-    listed = Cells.from_columns([(options.defect_column or "defect", cells.columns[0])])
+    listed = Cells.from_columns([(options.defect_column or _KEY, cells.columns[0])])
     note = "A file of one column with no known heading was read as a list of defects."
     return replace(listed, numbers=np.append(0, cells.numbers), notes=[note])
 
 
-def _check_keys(tables: list[Sheet], options: ReadOptions) -> None:
-    keys = [table.columns[0] for table in tables]
-    if options.defect_column is None and keys[1:] and all(map(numbers_the_rows, keys)):
-        raise ValueError(
-            f"each numbers its own rows in {quote(keys[0].name)}, which cannot match findings; "
-            "name the columns that identify a defect with the defect_column option"
-        )
+def _check_keys(keys: list[Column]) -> None:
+    """Refuse what would be taken for a defect that everybody found."""
+    remedy = "name the columns that identify a defect with the defect_column option"
+    if all(counts_up(key.cells) for key in keys):
+        raise ValueError(f"each numbers its own rows in {quote(keys[0].name)}; {remedy}")
+    first, *others = (key.cells[0] for key in keys)
+    if set(others) == {first} and first.isalpha() and not all(map(str.isalpha, keys[0].cells)):
+        raise ValueError(f"each starts with {quote(first)}, which may be a heading; {remedy}")
 
 
 def _stacked(tables: dict[str, Sheet]) -> Sheet:
-    """Put the tables below each other. The first column of each is its key."""
+    """Put the tables below each other, matching their columns by heading."""
     parts = list(tables.values())
-    key = parts[0].columns[0].name
-    headed = [{fold(c.name): c for c in t.columns[1:]} | {fold(key): t.columns[0]} for t in parts]
-    headings = {fold(key): key} | {fold(c.name): c.name for t in parts for c in t.columns[1:]}
+    for table in parts:
+        for column in table.columns:
+            if column.role is Role.KEY:
+                column.heading = _KEY
+            elif fold(column.heading) == _KEY:
+                column.heading = "description"
+    headed = [{fold(column.name): column for column in table.columns} for table in parts]
+    headings = {name: column.name for own in headed for name, column in own.items()}
     columns = []
     for number, (name, heading) in enumerate(headings.items(), 1):
-        missing = "1" if heading == "found" else ""
+        missing = "1" if name == _OUTCOME else ""
         cells: list[str] = []
         for table, own in zip(parts, headed, strict=True):
             cells += own[name].cells if name in own else [missing] * len(table)
         columns.append(Column.headed(heading, number, Texts.of(cells)))
     rows = np.concatenate([table.rows for table in parts])
-    notes = [f"Each file is one reviewer's, and findings were matched by {quote(key)}."]
     return Sheet(
         columns,
         rows,
         Cells([], rows),
         ignored_columns=list(dict.fromkeys(name for t in parts for name in t.ignored_columns)),
-        notes=notes * (role(key) is not Role.DEFECT) + [note for t in parts for note in t.notes],
+        notes=[note for table in parts for note in table.notes],
         files=Texts.of([name for name, table in tables.items() for _ in range(len(table))]),
     )

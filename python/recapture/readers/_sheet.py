@@ -12,17 +12,21 @@ from recapture.readers._cells import Cells
 from recapture.readers._headings import Role, role
 from recapture.readers._reading import NoReviewError, listing, quote
 from recapture.readers._texts import Codes, Mask, Texts
-from recapture.readers._words import BLANK, ERROR, OTHER, UNSAVED, fold
+from recapture.readers._words import BLANK, DASH, ERROR, MISSED, OTHER, UNSAVED, fold, number
 
 
 @dataclass(eq=False)
 class Column:
-    """A heading, which may be empty, and the cells below it. `number` counts from 1."""
+    """A heading, which may be empty, and the cells below it. `number` counts from 1.
+
+    The role comes from the heading, unless the column was `appointed` to it.
+    """
 
     heading: str
     number: int
     cells: Texts
     role: Role | None = None
+    appointed: bool = False
 
     @classmethod
     def headed(cls, heading: str, number: int, cells: Texts) -> Column:
@@ -42,13 +46,19 @@ class Column:
         """Whether it holds something, and nothing but marks, NA and blanks."""
         return not (any(self.cells.tally[OTHER:]) or self.is_blank)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it holds whole numbers, judging by its first cells."""
+        values = map(number, self.cells.sample)
+        return not self.is_blank and all(v is not None and v.is_integer() for v in values)
+
 
 @dataclass
 class Sheet:
     """Columns, and the number that each row has in the source.
 
     `rejected` counts the findings that triage left out. Where the rows come from several files,
-    `files` names each row's.
+    `files` names each row's. `layout` is a key of `LAYOUTS`.
     """
 
     columns: list[Column]
@@ -59,8 +69,25 @@ class Sheet:
     ignored_columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     rejected: int = 0
-    layout: str | None = None
+    layout: str = ""
     files: Texts | None = None
+
+    @classmethod
+    def of(cls, source: Cells) -> Sheet:
+        """Return all the cells, with no headings and no blank rows."""
+        columns = [Column("", j + 1, cells) for j, cells in enumerate(source.columns)]
+        table = cls(columns, source.numbers, source, notes=[*source.notes])
+        blank = blank_rows(source.columns, len(table))
+        table.drop(blank[blank > 0] if source.headed else blank)
+        return table
+
+    def head(self, headings: list[str], header: int | None, start: int) -> None:
+        """Give the columns the headings from the row `header`, and keep the rows from `start`."""
+        self.ignored_rows = [int(self.rows[i]) for i in range(start) if i != header]
+        self.rows = self.rows[start:]
+        pairs = zip(headings, self.columns, strict=True)
+        columns = (Column.headed(heading, c.number, c.cells[start:]) for heading, c in pairs)
+        self.columns = [column for column in columns if column.heading or not column.is_blank]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -70,6 +97,56 @@ class Sheet:
 
     def first(self, *roles: Role) -> Column | None:
         return next(iter(self.with_role(*roles)), None)
+
+    def without(self, columns: Iterable[Column | None]) -> list[Column]:
+        taken = set(columns)
+        return [column for column in self.columns if column not in taken]
+
+    def leave_out(self, names: set[str]) -> None:
+        ignored = [column for column in self.columns if fold(column.name) in names]
+        self.ignored_columns += [column.name for column in ignored]
+        self.columns = self.without(ignored)
+        if not self.columns:
+            raise NoReviewError("it holds no columns to read; name fewer with the ignore option")
+
+    def set_aside(self, unused: list[Column], *, asked: bool = False) -> None:
+        """Record the columns that are not read. A description or a severity needs no note."""
+        self.ignored_columns += [column.name for column in unused]
+        doubtful = (c for c in unused if c.role in (None, Role.FINDER, Role.ESCAPE) or c.is_marks)
+        if (names := [column.name for column in doubtful]) and not asked:
+            self.notes.append(f"These columns were left out: {listing(names, len(names))}.")
+
+    def appoint(self, column: Column | None, role: Role, others: Role = Role.DETAIL) -> None:
+        """Give a role to this column alone."""
+        for rival in self.with_role(role):
+            rival.role = others
+        if column:
+            column.role, column.appointed = role, True
+
+    def join(self, columns: list[Column]) -> Column:
+        """Make these columns the key, as one."""
+        key, *others = columns
+        if others:
+            for column in columns:
+                self.check_errors(column)
+            rows = zip(*(column.cells for column in columns), strict=True)
+            key.cells = Texts.of([":".join(row) if any(row) else "" for row in rows])
+            key.heading = ",".join(column.name for column in columns)
+            self.columns = self.without(others)
+        key.role = Role.KEY
+        return key
+
+    def unmarked(self, key: Column, reviewers: list[Column]) -> Codes:
+        """Return the rows that are blank for every reviewer, or have neither a name nor a find."""
+        nameless = np.flatnonzero(key.cells.blank)
+        for column in reviewers:
+            nameless = nameless[np.isin(column.cells[nameless].kinds, (MISSED, DASH, BLANK))]
+        blank = blank_rows((column.cells for column in reviewers), len(self))
+        return np.append(blank, nameless[~np.isin(nameless, blank)])
+
+    def count_lone_rows(self) -> int:
+        """Count the rows that hold nothing after their first cell."""
+        return len(blank_rows((column.cells for column in self.columns[1:]), len(self)))
 
     def has(self, name: str) -> bool:
         return any(fold(column.name) == fold(name) for column in self.columns)
@@ -135,12 +212,12 @@ class Sheet:
             self.ignored_rows = sorted([*self.ignored_rows, *self.rows[list(rows)].tolist()])
         self.drop(rows)
 
-    def check_whole(self, last: Column) -> None:
-        """Refuse a last row that stops before the column `last`, when no other row does."""
+    def check_whole(self, needed: list[Column]) -> None:
+        """Refuse a last row that stops before a column that is needed, when no other row does."""
         if self.source.lengths is None or self.transposed or len(self) < 2:
             return
         lengths = self.source.lengths[self.rows - 1]
-        if lengths[-1] < last.number <= lengths[:-1].min():
+        if lengths[-1] < max(column.number for column in needed) <= lengths[:-1].min():
             raise ValueError(
                 f"{self.place(-1)} stops after {lengths[-1]} of {lengths[-2]} cells, so the file "
                 "may be cut short; complete the row or delete it"

@@ -7,12 +7,12 @@ import re
 from recapture._base.checks import MAX_REVIEWERS
 from recapture._base.text import plural
 from recapture._model.counts import Counts
-from recapture.readers._headings import IDENTIFIERS, Role
+from recapture.readers._headings import Role
 from recapture.readers._marks import whole_numbers
 from recapture.readers._reading import NoReviewError, ReadOptions
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Texts
-from recapture.readers._words import number, phrase
+from recapture.readers._words import phrase
 
 _DEFECTS = "f|f ?k|f ?i|n|(n |num )?(defects|bugs|faults|issues)( found)?|defect count"
 _FINDERS = (
@@ -25,13 +25,13 @@ def _headed(table: Sheet, pattern: str) -> Column | None:
     return next((c for c in table.columns if re.fullmatch(pattern, phrase(c.heading))), None)
 
 
-def _down(table: Sheet) -> list[Column | None]:
+def down(table: Sheet) -> list[Column | None]:
     """Return the finders, the counts and the finds per reviewer of a table that runs down."""
     counts = table.first(Role.COUNT) or _headed(table, _DEFECTS)
     return [_headed(table, _FINDERS), counts, _headed(table, "per reviewer")]
 
 
-def _across(table: Sheet, letter: str) -> dict[int, Column]:
+def across(table: Sheet, letter: str) -> dict[int, Column]:
     """Return the columns f1, f2... of a table that gives each review a row."""
     matches = (
         (re.fullmatch(rf"{letter} (\d{{1,3}})", phrase(c.heading)), c) for c in table.columns
@@ -39,32 +39,16 @@ def _across(table: Sheet, letter: str) -> dict[int, Column]:
     return {int(match[1]): column for match, column in matches if match}
 
 
-def holds_tallies(table: Sheet) -> bool:
-    if first := _across(table, "f").get(1):
-        return not table.first(*IDENTIFIERS[:2], Role.FINDER) and (
-            len(table) == 1 or not first.is_marks
-        )
-    finders, counts, _ = _down(table)
-    marks = [c for c in table.with_role(None) if c.is_marks and c not in (finders, counts)]
-    if counts is None or table.first(Role.ID) or len(marks) > 1:
-        return False
-    if finders is None:
-        return phrase(counts.heading) == "frequencies"
-    if len(finders.heading) == 1 and finders.is_marks and (len(table) > 1 or table.columns[2:]):
-        return False  # A reviewer called K.
-    return None not in map(number, [*finders.cells[:1], *counts.cells[:1]])
-
-
 def prepare_tallies(table: Sheet, options: ReadOptions) -> list[Column]:
-    if across := _across(table, "f"):
-        return [*across.values(), *_across(table, "n").values()]
-    if _down(table)[1] is None:
+    if row := across(table, "f"):
+        return [*row.values(), *across(table, "n").values()]
+    if down(table)[1] is None:
         raise NoReviewError("it has no tallies; head two columns 'finders' and 'defects'")
-    return list(filter(None, _down(table)))
+    return list(filter(None, down(table)))
 
 
 def read_tallies(table: Sheet, options: ReadOptions) -> Counts:
-    tallies, per_reviewer = _row(table) if _across(table, "f") else _columns(table)
+    tallies, per_reviewer = _row(table) if across(table, "f") else _columns(table)
     if unfound := tallies.pop(0, 0):
         table.notes.append(f"The tallies leave out {plural(unfound, 'defect')} that nobody found.")
     reviewers = len(options.roster or per_reviewer or ())
@@ -84,12 +68,12 @@ def _row(table: Sheet) -> tuple[dict[int, int], list[int] | None]:
         raise ValueError(
             f"it has {len(table)} rows of tallies; give one, or set the review_column option"
         )
-    f, n = ({k: whole_numbers(table, c)[0] for k, c in _across(table, a).items()} for a in "fn")
+    f, n = ({k: whole_numbers(table, c)[0] for k, c in across(table, a).items()} for a in "fn")
     return f, [n[j] for j in sorted(n)] or None
 
 
 def _columns(table: Sheet) -> tuple[dict[int, int], list[int] | None]:
-    finders, counts, per_reviewer = _down(table)
+    finders, counts, per_reviewer = down(table)
     assert counts is not None
     numbers = list(range(1, len(table) + 1))
     if finders is not None:

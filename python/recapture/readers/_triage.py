@@ -49,12 +49,12 @@ def _rejected_by(table: Sheet, column: Column) -> Mask | None:
     return rejected
 
 
-def _links(column: Column) -> dict[int, str]:
+def links(column: Column) -> dict[int, str]:
     """Return the rows that a column calls duplicates, each with the name of its original."""
     cells = column.cells
     if column.role is Role.LINK or _is_headed(column, "duplicate|dup|dupe"):
         named = cells.kinds >= OTHER
-        if column.role is Role.LINK:  # Here 1 is a name.
+        if column.role is Role.LINK or named.any():  # Here 1 is a name.
             named |= cells.where(lambda cell: cell.isdigit() and cell != "0")
         return dict(zip(np.flatnonzero(named).tolist(), cells[named], strict=True))
     if column.role is Role.STATUS:
@@ -68,7 +68,7 @@ def _links(column: Column) -> dict[int, str]:
 
 def triage_columns(table: Sheet) -> list[Column]:
     """Return the columns that reject a finding or link it to another."""
-    return [c for c in table.columns if np.any(_rejected_by(table, c)) or _links(c)]
+    return [c for c in table.columns if np.any(_rejected_by(table, c)) or links(c)]
 
 
 def triage(table: Sheet, key: Column | None) -> tuple[Mask, Codes | None]:
@@ -83,10 +83,8 @@ def triage(table: Sheet, key: Column | None) -> tuple[Mask, Codes | None]:
 
 
 def _originals(table: Sheet, key: Column) -> Codes | None:
-    links = [
-        (column, row, name) for column in table.columns for row, name in _links(column).items()
-    ]
-    if not links:
+    linked = [(c, row, name) for c in table.columns for row, name in links(c).items()]
+    if not linked:
         return None
     first, places = key.cells.identified
     defect_of = {
@@ -102,12 +100,13 @@ def _originals(table: Sheet, key: Column) -> Codes | None:
             defect = parents[defect]
         return defect
 
-    for column, row, name in links:
+    for column, row, name in linked:
         if (original := defect_of.get(fold(name).lstrip("#"))) is None:
             raise table.error(column, row, "no finding in the review has that name, so correct it")
         parents[root(int(places[row]))] = root(original)
     roots = np.array(list(map(root, range(len(first)))))[places]
-    table.notes.append(f"{plural(len(links), 'finding')} marked as duplicate joined the original.")
+    duplicates = plural(len(linked), "link")
+    table.notes.append(f"Duplicates were merged with their originals, following {duplicates}.")
     return np.where(roots == places, np.arange(len(table)), first[roots])
 
 

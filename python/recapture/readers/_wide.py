@@ -1,107 +1,60 @@
-"""Tables of marks with a column for each reviewer."""
+"""From a column of marks for each reviewer to a review."""
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
-from recapture._base.checks import check_reviewers
+from recapture._base.checks import MAX_DEFECTS_READ, check_memory, check_reviewers
 from recapture._model.review import Review
-from recapture.readers._columns import (
-    NOT_A_MARK,
-    choose_key,
-    choose_label,
-    choose_reviewers,
-    is_partly_marks,
-    marked_columns,
-)
-from recapture.readers._header import drop_remarks
-from recapture.readers._headings import Role, role
-from recapture.readers._marks import adds_up, assemble, group_labels, read_marks, repeat_rows
-from recapture.readers._reading import NoReviewError, ReadOptions, listing
-from recapture.readers._sheet import Column, Sheet, blank_rows
-from recapture.readers._texts import Texts
+from recapture.readers._headings import Role
+from recapture.readers._marks import assemble, group_labels, read_marks, whole_numbers
+from recapture.readers._reading import ReadOptions, listing
+from recapture.readers._sheet import Column, Sheet
+from recapture.readers._texts import Codes, Texts
 from recapture.readers._triage import note_rejected, triage
-from recapture.readers._words import DASH, MISSED, OTHER, fold
-
-
-def prepare_wide(table: Sheet, options: ReadOptions) -> list[Column]:
-    identified = table.first(Role.KEY, Role.DEFECT, Role.FINDING) or options.layout
-    key = choose_key(table) or choose_label(table)
-    if key:
-        key.role = Role.KEY
-    _set_totals_aside(table)
-    reviewers = choose_reviewers(table, options)
-    # One column of marks, or headings alone, could be any table at all.
-    filled = [c for c in reviewers if c.is_marks or any(c.cells.tally[:DASH])]
-    least = 1 if identified or options.reviewers else 2
-    if len(filled) < least and not ((identified or (key and not table)) and len(reviewers) > 1):
-        raise NoReviewError(
-            "it has no columns of marks (1 and 0, or x and blank), and none headed 'defect' and "
-            "'reviewer' or, for tallies, 'finders' and 'defects'; name the columns with the "
-            "reviewers option, or with the defect_column option and the reviewer_column option"
-        )
-    check_reviewers("the table", len(reviewers))
-    if key:
-        empty = blank_rows((column.cells for column in reviewers), len(table))
-        nameless = np.flatnonzero(key.cells.blank)
-        for column in reviewers:
-            kinds = column.cells[nameless].kinds
-            nameless = nameless[np.isin(kinds, (MISSED, DASH)) | column.cells[nameless].blank]
-        drop_remarks(table, key, np.append(empty, nameless[~np.isin(nameless, empty)]))
-    table.check_whole(max(reviewers, key=lambda column: column.number))
-    if not options.reviewers:
-        _check_the_rest(table, options, reviewers)
-    return list(filter(None, [key, table.first(Role.GROUP), *reviewers]))
-
-
-def _set_totals_aside(table: Sheet) -> None:
-    """A column that counts each row's finders is no reviewer, whatever its heading."""
-    marked = marked_columns(table)
-    for column in marked:
-        if not column.is_marks and adds_up(column, marked):
-            column.role = Role.DETAIL
-
-
-def _check_the_rest(table: Sheet, options: ReadOptions, reviewers: list[Column]) -> None:
-    for column in table.columns:
-        if column.role not in (Role.REVIEWER, Role.KEY) and is_partly_marks(table, column):
-            if fold(column.name) not in map(
-                fold, [options.group or "", options.review_column or ""]
-            ):
-                table.refuse(column, column.cells.kinds >= OTHER, NOT_A_MARK)
-    if not reviewers[0].heading:
-        table.notes.append("There is no header, so the reviewers were numbered.")
-    unusual = [c.name for c in reviewers if role(c.heading) not in (None, Role.FINDER)]
-    if unusual and not options.roster:
-        table.notes.append(f"These hold marks, so were read as reviewers: {listing(unusual)}.")
 
 
 def read_wide(table: Sheet, options: ReadOptions) -> Review:
-    key, group = table.first(Role.KEY), table.first(Role.GROUP)
+    """A row is one defect or, in a table of histories, as many as its count says."""
+    counted = table.layout == "histories"
+    key, group = None if counted else table.first(Role.KEY), table.first(Role.GROUP)
     columns = table.with_role(Role.REVIEWER)
     rejected, originals = triage(table, key)
     found, unknown = read_marks(table, columns, options, ~rejected)
     defects = _defects(table, key) if key else None
     if blank := [column.name for column in columns if len(table) and column.is_blank]:
         table.notes.append(
-            f"There are no marks at all from {listing(blank)}, who were taken to have found "
-            "nothing. Leave out anyone who did not take part."
+            f"No marks at all from {listing(blank)} were taken to mean no finds. "
+            "Leave out anyone who did not take part."
         )
-    kept = ~rejected
+    copies = _counts(table) if counted else np.ones(len(table), np.int8)
+    note_rejected(table, int(copies[rejected].sum()))
+    copies[rejected] = 0
     if originals is not None:
         np.logical_or.at(found, originals, found.copy())
         np.logical_and.at(unknown, originals, unknown.copy())
-        kept &= originals == np.arange(len(table))
-    rows = slice(None) if kept.all() else np.flatnonzero(kept)
-    if table.layout == "histories":
-        rows, rejected = repeat_rows(table, kept), repeat_rows(table, rejected)
-        note_rejected(table, len(rejected))
-    else:
-        note_rejected(table, int(rejected.sum()))
+        copies[originals != np.arange(len(table))] = 0
+    rows = slice(None) if (copies == 1).all() else np.repeat(np.arange(len(table)), copies)
     names = [column.heading or f"R{j + 1}" for j, column in enumerate(columns)]
     groups = group_labels(group.cells[rows]) if group else None
-    defects = None if defects is None else defects[rows]
-    return assemble(table, options, found[rows], unknown[rows], names, defects, groups)
+    return assemble(
+        table, options, found[rows], unknown[rows], names, defects and defects[rows], groups
+    )
+
+
+def _counts(table: Sheet) -> Codes:
+    column = table.first(Role.COUNT)
+    counts = np.array(whole_numbers(table, column) if column else [1] * len(table), np.int64)
+    if (total := int(counts.sum())) > MAX_DEFECTS_READ:
+        raise ValueError(
+            f"it counts {total:,} defects and the limit is {MAX_DEFECTS_READ:,}; "
+            "give tallies instead"
+        )
+    check_memory("the review", 4 * total * len(table.columns), "give tallies instead")
+    return counts
 
 
 def _defects(table: Sheet, key: Column) -> Texts:
@@ -115,3 +68,39 @@ def _defects(table: Sheet, key: Column) -> Texts:
         )
         raise table.error(key, repeat[1], remedy)
     return names
+
+
+def spread(table: Sheet, history: Column) -> None:
+    """Give each reviewer a column. Program MARK writes "." for one who was not looking."""
+    length = len(history.cells[0])
+    faulty = history.cells.where(lambda c: len(c) != length or not re.fullmatch("[01.]{1,1000}", c))
+    remedy = "write a 0 or 1 for every reviewer (up to 1,000), and keep leading zeros"
+    table.refuse(history, faulty, remedy)
+    table.columns.remove(history)
+    for column in table.with_role(None):
+        column.role = Role.DETAIL  # The history names every reviewer.
+    for j, marks in enumerate(zip(*history.cells.names, strict=True)):
+        cells = Texts.of([mark.replace(".", "NA") for mark in marks])
+        table.columns.append(Column(f"R{j + 1}", j + 1, cells[history.cells.identified[1]]))
+
+
+def turn(table: Sheet, label: Column | None, defects: list[Column]) -> Sheet:
+    """Turn a table that has a row for each reviewer into one that has a column for each."""
+    table.check_whole(defects)
+    check_reviewers("the table", max(1, len(table) - 10))  # Some rows may be totals or flags.
+    headings = label.cells if label else [""] * len(table)
+    if label:
+        table.check_errors(label)
+    rows = zip(*(column.cells for column in defects), strict=True)
+    columns = [Column("defect", 0, Texts.of([column.heading for column in defects]), Role.KEY)]
+    columns += map(Column.headed, headings, table.rows.tolist(), map(Texts.of, rows))
+    numbers = np.array([column.number for column in defects])
+    turned = replace(
+        table,
+        columns=columns,
+        rows=numbers,
+        transposed=True,
+        ignored_columns=[*table.ignored_columns],
+    )
+    turned.set_aside(table.without([label, *defects, *table.with_role(Role.REVIEW)]))
+    return turned

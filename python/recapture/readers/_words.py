@@ -55,10 +55,6 @@ def number(text: str) -> float | None:
         return None
 
 
-def is_whole(text: str) -> bool:
-    return (value := number(text)) is not None and value.is_integer()
-
-
 def whole_count(text: str) -> int | None:
     """Return a count, or None. 1.000 could be one or a thousand."""
     value = None if re.search(r"[1-9]\d*\.\d{3}$", text) else number(text)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _RULE = r"[ >]*(?=.*\|)\|? *:?-+:? *(\| *:?-+:? *)*\|? *\r?$"
 TABLE_RULE = re.compile(f"^{_RULE}", re.MULTILINE)
+_ROW = re.compile(r"^\|.*\|", re.MULTILINE)
 # A blank line ends a table, but people leave one between rows of the same table.
 _GAP = re.compile(rf"(?<=\|)(\n *)+(?=\n\|.*$(?!\n{_RULE}))", re.MULTILINE)
 
@@ -55,7 +56,8 @@ def _tables(parser: MarkdownIt, text: str) -> list[Cells]:
             heading = plain(token.content)
         elif before in ("th_open", "td_open"):
             rows.setdefault(line + 1, []).append(plain(token.content))
-        elif before == "paragraph_open" and tables and token.content.startswith("|"):
+        elif before == "paragraph_open" and tables and (stray := _ROW.search(token.content)):
+            line += token.content.count("\n", 0, stray.start())
             raise ValueError(f"line {line + 1} is a row outside any table; join it to its table")
         elif token.type == "table_close":
             _check_widths(rows, lines)

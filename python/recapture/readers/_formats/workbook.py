@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 def workbook_cells(content: bytes, sheet: str | None) -> list[Cells]:
     """Return the chosen sheet, or else every visible one."""
-    from recapture.readers._ods import ods_sheets
-    from recapture.readers._xlsx import prepared
+    from recapture.readers._formats.ods import ods_sheets
+    from recapture.readers._formats.xlsx import prepared
 
     numbers = None
     if content.startswith(b"PK"):
@@ -58,8 +59,12 @@ def _excel_cells(content: bytes, sheet: str | None, numbers: list[int] | None) -
     def cells(name: str) -> Cells:
         found = workbook.get_sheet_by_name(name, load_merged_cells=True)
         values = found.to_python(skip_empty_area=False, preserve_errors=True)
-        numbered = zip(numbers or range(1, len(values) + 1), values, strict=False)
-        rows = {n: list(map(text, row)) for n, row in numbered if row.count("") < len(row)}
+        places: Iterable[int] = numbers or count(1)
+        rows = {
+            number: list(map(text, row))
+            for number, row in zip(places, values, strict=False)
+            if row.count("") < len(row)
+        }
         merges = [
             (range(top + 1, bottom + 2), range(left, right + 1))
             for (top, left), (bottom, right) in found.merged_cell_ranges

@@ -11,12 +11,12 @@ from typing import IO, Any
 
 from recapture._base.checks import MAX_FILE_BYTES
 from recapture.readers._cells import Cells, check_rows
-from recapture.readers._frames import frame_cells
-from recapture.readers._inp import INP_START, inp_cells
-from recapture.readers._json import JSON_START, json_cells
-from recapture.readers._markdown import TABLE_RULE, markdown_cells
+from recapture.readers._formats.frames import frame_cells
+from recapture.readers._formats.inp import INP_START, inp_cells
+from recapture.readers._formats.markdown import TABLE_RULE, markdown_cells
+from recapture.readers._formats.records import JSON_START, json_cells
+from recapture.readers._formats.workbook import workbook_cells
 from recapture.readers._reading import EmptyError, ReadOptions, damage_reported
-from recapture.readers._workbook import workbook_cells
 
 # What spreadsheets save. Offered every encoding, chardet reads "François" as Big5.
 _ENCODINGS = (
@@ -137,7 +137,9 @@ def _delimited(lines: IO[str], separator: str) -> Cells:
 
 
 def _separator(sample: str, last: str) -> str:
-    candidates = [character for character in _SEPARATORS if character in sample] or [last]
+    lines = re.sub('"[^"]*"', "", sample).splitlines()
+    present = [character for character in _SEPARATORS if any(character in line for line in lines)]
+    candidates = [c for c in present if all(c in line for line in lines[:-1])] or present or [last]
     if len(candidates) == 1:
         return candidates[0]
     import clevercsv  # It takes longer to load than NumPy.
