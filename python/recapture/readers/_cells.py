@@ -16,7 +16,7 @@ from recapture.readers._texts import Codes, TextCollector, Texts
 
 MAX_ROWS = MAX_DEFECTS_READ + 1_000  # Leaves room for titles and totals.
 MAX_SPARSE_CELLS = 2 * 10**7
-_BLOCK_ROWS, _BLOCK_CELLS = 4096, 2**21
+_BLOCK_ROWS, _BLOCK_CELLS = 2048, 2**20
 
 Rows: TypeAlias = dict[int, list[str]]  # A sheet's rows that hold anything, by their numbers.
 Merge: TypeAlias = tuple[range, range]  # A merged cell's row numbers, and its columns' places.
@@ -64,7 +64,7 @@ class Cells:
     @classmethod
     def from_columns(cls, columns: Iterable[tuple[object, Iterable[object]]]) -> Cells:
         """Take pairs of a heading and its values."""
-        texts = [Texts.of([*map(cell_text, chain([name], values))]) for name, values in columns]
+        texts = [Texts.of(map(cell_text, chain([name], values))) for name, values in columns]
         if len(heights := set(map(len, texts))) > 1:
             raise ValueError("its columns differ in length; give each the same number of entries")
         return cls(texts, np.arange(1, max(heights, default=0) + 1), headed=True)
@@ -72,17 +72,17 @@ class Cells:
 
 def _blocks(rows: Iterator[Sequence[str]]) -> Iterator[tuple[list[str], Codes]]:
     """Yield the cells of some rows end to end, and each row's length. Keeping rows is slower."""
+    height = 16
     while True:
         cells: list[str] = []
         ends = [0]
-        for row in islice(rows, _BLOCK_ROWS):
+        for row in islice(rows, height):
             cells += row
-            ends.append(end := len(cells))
-            if end > _BLOCK_CELLS:
-                break
+            ends.append(len(cells))
         if len(ends) == 1:
             return
         yield cells, np.diff(np.fromiter(ends, np.intc)).astype(np.intc)
+        height = min(_BLOCK_ROWS, 16 + _BLOCK_CELLS * height // (len(cells) + 1))
 
 
 def check_rows(count: int) -> None:
@@ -111,10 +111,10 @@ def cell_text(value: object) -> str:
     """Write a typed value as a person would have typed it, and a collection as a Python list."""
     if type(value) is str:
         return value
-    if type(value) is int:
-        return str(value)
     if isinstance(value, float):
         return "" if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, Iterable) and not isinstance(value, str | dict):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from enum import Enum, auto
-from functools import lru_cache
 
 from recapture.readers._words import phrase
 
@@ -88,24 +87,25 @@ _ROLES = {
     Role.LINK: r"(is )?(duplicate|dup|dupe) ?(of|id)|duplicates|same as|merged into",
     Role.ESCAPE: _ESCAPE,
 }
-_FILLER = rf"is|was|has|in|at|by|of|to|the|not|needs?|false|true|ground|{_DEFECT}|{_FINDS}|{_KEY}"
+_ROLE = re.compile("|".join(f"(?P<{role.name}>{pattern})" for role, pattern in _ROLES.items()))
+_FLAG = re.compile(f"{_any_of(FLAGS)}s?")
+_DETAIL = re.compile(f"{_DETAILS}s?")
+_FILLER = re.compile(
+    rf"is|was|has|in|at|by|of|to|the|not|needs?|false|true|ground|{_DEFECT}|{_FINDS}|{_KEY}"
+)
 
 
-@lru_cache(maxsize=4096)
 def role(heading: str) -> Role | None:
     text = phrase(heading)
-    for found, pattern in _ROLES.items():
-        if re.fullmatch(pattern, text):
-            return found
-    asks = heading.endswith("?") or re.match("(is|has|was|needs) ", text)
+    if match := _ROLE.fullmatch(text):
+        return Role[str(match.lastgroup)]
+    asks = heading.endswith("?") or text.startswith(("is ", "has ", "was ", "needs "))
     if text and asks and not re.search(rf"\b{_FINDS}\b", text):  # "Ash found?" names a reviewer.
         return Role.FLAG
-    words = [word for word in text.split() if not re.fullmatch(_FILLER, word)]
-    others = [word for word in words if word.removesuffix("s") not in FLAGS.split()]
-    others = [word for word in others if word not in FLAGS.split()]
-    if not words or not all(re.fullmatch(f"{_DETAILS}s?", word) for word in others):
+    words = [word for word in text.split() if not _FILLER.fullmatch(word)]
+    if not words or not all(_FLAG.fullmatch(word) or _DETAIL.fullmatch(word) for word in words):
         return None
-    return Role.DETAIL if others == words else Role.FLAG
+    return Role.FLAG if any(map(_FLAG.fullmatch, words)) else Role.DETAIL
 
 
 def mentions_a_detail(heading: str) -> bool:

@@ -55,14 +55,15 @@ def read_marks(
 ) -> tuple[Mask, Mask]:
     """Return which cells say "found", and which are NA. Only the `wanted` rows must make sense."""
     meaning = meanings(columns)
+    for column in columns:
+        _check_marks(table, column, meaning, wanted)
     tallies = [np.bincount(meaning, column.cells.tally, ERROR + 1) for column in columns]
     spelt_out = any(tally[MISSED] for tally in tallies)
     # A row of blanks is a defect that was raised some other way.
     asked = wanted.copy()
-    asked[blank_rows((c.cells for c in columns), len(table) if columns[1:] else 0)] = False
+    asked[blank_rows((c.cells for c in columns), len(table))] &= len(columns) == 1
     found, unknown = np.zeros((2, len(columns), len(table)), np.bool_)
     for j, (column, tally) in enumerate(zip(columns, tallies, strict=True)):
-        _check_marks(table, column, meaning, wanted)
         found[j] = column.cells.among(meaning == FOUND)
         gaps = meaning == NA
         # Where misses are written out, a blank is something else: data frames save NA that way.

@@ -76,8 +76,9 @@ class Sheet:
     def of(cls, source: Cells) -> Sheet:
         """Return all the cells, with no headings and no blank rows."""
         columns = [Column("", j + 1, cells) for j, cells in enumerate(source.columns)]
+        columns = [column for column in columns if not column.is_blank] if source.name else columns
         table = cls(columns, source.numbers, source, notes=[*source.notes])
-        blank = blank_rows(source.columns, len(table))
+        blank = blank_rows((column.cells for column in columns), len(table))
         table.drop(blank[blank > 0] if source.headed else blank)
         return table
 
@@ -130,7 +131,7 @@ class Sheet:
             for column in columns:
                 self.check_errors(column)
             rows = zip(*(column.cells for column in columns), strict=True)
-            key.cells = Texts.of([":".join(row) if any(row) else "" for row in rows])
+            key.cells = Texts.of(":".join(row) if any(row) else "" for row in rows)
             key.heading = ",".join(column.name for column in columns)
             self.columns = self.without(others)
         key.role = Role.KEY
@@ -230,7 +231,9 @@ def first_filled(row: Iterable[str]) -> str:
 
 def blank_rows(columns: Iterable[Texts], height: int) -> Codes:
     """Return the rows in which all of these columns are blank."""
-    rows = np.arange(height, dtype=np.int32)
+    blank = np.ones(height, np.bool_)
     for cells in columns:
-        rows = rows[(cells if len(rows) == height else cells[rows]).blank] if len(rows) else rows
-    return rows
+        if not blank.any():
+            break
+        blank &= cells.blank
+    return np.flatnonzero(blank)

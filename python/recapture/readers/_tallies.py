@@ -22,7 +22,8 @@ _FINDERS = (
 
 
 def _headed(table: Sheet, pattern: str) -> Column | None:
-    return next((c for c in table.columns if re.fullmatch(pattern, phrase(c.heading))), None)
+    matches = re.compile(pattern).fullmatch
+    return next((column for column in table.columns if matches(phrase(column.heading))), None)
 
 
 def down(table: Sheet) -> list[Column | None]:
@@ -33,9 +34,8 @@ def down(table: Sheet) -> list[Column | None]:
 
 def across(table: Sheet, letter: str) -> dict[int, Column]:
     """Return the columns f1, f2... of a table that gives each review a row."""
-    matches = (
-        (re.fullmatch(rf"{letter} (\d{{1,3}})", phrase(c.heading)), c) for c in table.columns
-    )
+    pattern = re.compile(rf"{letter} (\d{{1,3}})")
+    matches = ((pattern.fullmatch(phrase(column.heading)), column) for column in table.columns)
     return {int(match[1]): column for match, column in matches if match}
 
 

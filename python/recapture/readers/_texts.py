@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, compress, count, islice
 from operator import itemgetter
 from typing import Any, TypeAlias, overload
 
@@ -18,7 +18,7 @@ Codes: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _BLOCK = 8192  # How many spellings are Python objects at once.
-_SAMPLE = 500
+_SAMPLE, _MANY = 500, 2 * 10**6
 
 
 def _places() -> defaultdict[Any, int]:
@@ -64,20 +64,27 @@ class Spellings:
         return kinds
 
     @cached_property
+    def kinds_in_use(self) -> list[int]:
+        return list(filter(self.kinds.tobytes().__contains__, range(ERROR + 1)))
+
+    @cached_property
     def identities(self) -> Codes:
         """A number for each name, which its spellings share whatever their case and spacing."""
-        # A table of a million names is slow, and needless where their hashes show no repeat.
+        dtype = np.min_scalar_type(2 * len(self))
         first = self._folded(0)
-        if len(set(first)) == len(first):
-            hashes = np.sort(np.fromiter(map(hash, self._names()), np.int64, len(self)))
-            if not (hashes[1:] == hashes[:-1]).any():
-                return np.arange(len(self), dtype=np.min_scalar_type(len(self)))
-        return encode(self._names()).astype(np.min_scalar_type(len(self)))
+        if len(set(first)) < len(first) and len(self) < _MANY:
+            return encode(self._names()).astype(dtype)
+        # A table of millions of names is slow and large, and only those that may repeat need it.
+        identities = np.arange(len(self), dtype=dtype)
+        repeats = _repeats(np.fromiter(map(hash, self._names()), np.int64, len(self)))
+        if repeats.any():
+            identities[repeats] = len(self) + encode(compress(self._names(), repeats))
+        return identities
 
     @cached_property
     def in_one_style(self) -> bool:
         """Whether no two of the spellings could differ only in case or spacing."""
-        return _is_plain(self.data) and self.data in (self.data.upper(), self.data.lower())
+        return _is_plain(self.data) and (self.data.isupper() or self.data.islower())
 
     def _names(self) -> Iterator[bytes]:
         return chain.from_iterable(map(self._folded, range(0, len(self), _BLOCK)))
@@ -87,6 +94,16 @@ class Spellings:
         if _is_plain(block):
             return block.lower().split(b"\0")[:-1]
         return [fold(text).encode() for text in block.decode().split("\0")[:-1]]
+
+
+def _repeats(numbers: Codes) -> Mask:
+    """Return which numbers occur more than once."""
+    ordered = np.sort(numbers)
+    repeats, same = np.zeros(len(numbers), np.bool_), ordered[1:] == ordered[:-1]
+    if same.any():
+        order = numbers.argsort()
+        repeats[order[1:][same]] = repeats[order[:-1][same]] = True
+    return repeats
 
 
 def _is_plain(data: bytes | bytearray) -> bool:
@@ -102,9 +119,10 @@ class Texts(Sequence[str]):
         self.spellings, self.codes = spellings, codes
 
     @staticmethod
-    def of(cells: Sequence[str]) -> Texts:
-        collector = TextCollector()
-        collector.add(cells)
+    def of(cells: Iterable[str]) -> Texts:
+        collector, stream = TextCollector(), iter(cells)
+        while block := list(islice(stream, _BLOCK)):
+            collector.add(block)
         return collector.finish()
 
     def __len__(self) -> int:
@@ -120,12 +138,14 @@ class Texts(Sequence[str]):
         return self.spellings.pick(self.codes[[rows]])[0]
 
     def __iter__(self) -> Iterator[str]:
+        if len(self) <= _BLOCK:
+            return iter(self.spellings.pick(self.codes))
         blocks = (self.codes[i : i + _BLOCK] for i in range(0, len(self), _BLOCK))
         return chain.from_iterable(map(self.spellings.pick, blocks))
 
     @property
     def kinds(self) -> NDArray[np.uint8]:
-        return self.spellings.kinds.take(self.codes)
+        return self._looked_up(self.spellings.kinds)
 
     @property
     def blank(self) -> Mask:
@@ -133,12 +153,21 @@ class Texts(Sequence[str]):
 
     def among(self, wanted: Mask) -> Mask:
         """Return which cells are of the kinds that are `wanted`."""
-        return wanted[self.spellings.kinds].take(self.codes)
+        return self._looked_up(wanted[self.spellings.kinds].view(np.uint8)).view(np.bool_)
+
+    def _looked_up(self, table: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        if self.codes.itemsize > 1:
+            return table.take(self.codes)
+        # Several times faster than NumPy, which would first widen the codes.
+        return np.frombuffer(self.codes.tobytes().translate(table.tobytes().ljust(256)), np.uint8)
 
     @cached_property
     def tally(self) -> list[int]:
         """How many cells there are of each kind."""
-        return list(np.bincount(self.kinds, minlength=ERROR + 1).tolist())
+        kinds, tally = self.kinds, [0] * (ERROR + 1)
+        for each in self.spellings.kinds_in_use:
+            tally[each] = int(np.count_nonzero(kinds == each))
+        return tally
 
     @cached_property
     def sample(self) -> list[str]:
@@ -150,8 +179,11 @@ class Texts(Sequence[str]):
     def identified(self) -> tuple[Codes, Codes]:
         """The row in which each name first appears, and each row's place among those names."""
         names = self.spellings.identities.take(self.codes)
-        if (names[1:] > names[:-1]).all():
-            return (rows := np.arange(len(self), dtype=np.int32)), rows
+        peaks = np.maximum.accumulate(names)
+        firsts = np.flatnonzero(peaks[1:] != peaks[:-1]) + 1
+        # Most often the names are numbered in order already, and need no sorting.
+        if len(names) and names.min() == names[0] and peaks[-1] - names[0] == len(firsts):
+            return np.append(0, firsts), names - names[0]
         _, first, places = np.unique(names, return_index=True, return_inverse=True)
         order = first.argsort(kind="stable")
         return first[order], order.argsort(kind="stable").astype(np.int32)[places]
@@ -191,14 +223,13 @@ class TextCollector:
         self.height = 0
 
     def add(self, cells: Sequence[str]) -> None:
+        if not cells:
+            return
         self.height += len(cells)
         if not self.rest:
+            codes = itemgetter(*cells)(self.places)  # Faster than a loop.
             try:
-                self.codes += (
-                    bytes(itemgetter(*cells)(self.places))
-                    if cells[1:2]
-                    else bytes(map(self.places.__getitem__, cells))
-                )
+                self.codes += bytes(codes) if len(cells) > 1 else bytes([codes])
                 return
             except ValueError:  # A code does not fit in a byte.
                 pass

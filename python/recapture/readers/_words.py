@@ -36,10 +36,12 @@ _INVISIBLE = dict.fromkeys([0x200B, 0x200E, 0x200F, 0x2060, 0xFE0E, 0xFE0F, 0xFE
 
 def fold(text: str) -> str:
     """Reduce text to what a person would see as the same, whatever its case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    return " ".join(text.casefold().split())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def phrase(text: str) -> str:
     """Reduce "Défaut_ID" or "foundBy" to plain words. A formula or markup has none."""
     if len(text) > 80 or re.search(r"[=<>$\[\]{}\\@\x1b]", text):

@@ -59,11 +59,11 @@ def grids(source: Any, options: ReadOptions, last_separator: str = " ") -> list[
 
 def _content(file: IO[Any]) -> bytes:
     """Read in pieces, so that an endless stream stops at the limit."""
-    content = io.BytesIO()
-    while piece := file.read(1 << 20):
-        content.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
-        _check_size(content.tell())
-    return content.getvalue()
+    pieces = []
+    while piece := file.read(1 << 26):
+        pieces.append(piece.encode(errors="replace") if isinstance(piece, str) else piece)
+        _check_size(sum(map(len, pieces)))
+    return b"".join(pieces)
 
 
 def _unpacked(content: bytes) -> bytes:

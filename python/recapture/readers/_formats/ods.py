@@ -14,6 +14,10 @@ _TABLE, _OFFICE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("table", "office", "text", "style")
 )
+_COPIES_DOWN, _COPIES_ACROSS, _SPAN_DOWN, _SPAN_ACROSS = (
+    f"{_TABLE}number-{way}-{how}" for how in ("repeated", "spanned") for way in ("rows", "columns")
+)
+_VALUES = [_OFFICE + name for name in ("value", "boolean-value", "date-value")]
 _SPACES = {f"{_TEXT}s": " ", f"{_TEXT}tab": " ", f"{_TEXT}line-break": "\n"}
 
 
@@ -30,7 +34,7 @@ def _sheets(archive: ZipFile) -> Iterator[tuple[str, bool, Rows, list[Merge]]]:
     number, size = 1, 0
     for _, element in iterparse(archive.open("content.xml")):
         if element.tag == f"{_TABLE}table-row":
-            copies = _times(element, "rows-repeated")
+            copies = int(element.get(_COPIES_DOWN, 1))
             if cells := _row(element, number, merges):
                 check_extent(size := size + copies * len(cells))
                 rows.update((number + i, [*cells]) for i in range(copies))
@@ -47,29 +51,27 @@ def _sheets(archive: ZipFile) -> Iterator[tuple[str, bool, Rows, list[Merge]]]:
             hidden_styles.add(element.get(f"{_STYLE}name"))
 
 
-def _times(element: Element, what: str) -> int:
-    return int(element.get(f"{_TABLE}number-{what}", 1))
-
-
 def _row(row: Element, number: int, merges: list[Merge]) -> list[str]:
     """Return the cells up to the last that is filled. One element may stand for a billion."""
     cells: list[str] = []
     place = 0
     for cell in row:
-        copies = _times(cell, "columns-repeated")
+        copies = int(cell.get(_COPIES_ACROSS, 1))
         if text := _value(cell):
-            down, across = _times(cell, "rows-spanned"), _times(cell, "columns-spanned")
-            check_extent(place + max(copies, across))
-            cells += [""] * (place - len(cells)) + [text] * copies
-            if down > 1 or across > 1:
+            if copies > 1 or place > len(cells):
+                check_extent(place + copies)
+                cells += [""] * (place - len(cells)) + [text] * (copies - 1)
+            cells.append(text)
+            if _SPAN_DOWN in cell.attrib or _SPAN_ACROSS in cell.attrib:
+                down, across = int(cell.get(_SPAN_DOWN, 1)), int(cell.get(_SPAN_ACROSS, 1))
                 merges.append((range(number, number + down), range(place, place + across)))
         place += copies
     return cells
 
 
 def _value(cell: Element) -> str:
-    for name in "value", "boolean-value", "date-value":
-        if (value := cell.get(_OFFICE + name)) is not None:
+    for name in _VALUES:
+        if (value := cell.get(name)) is not None:
             return value.removesuffix(".0")
     paragraphs = cell.findall(f"{_TEXT}p")
     if not paragraphs and cell.get(f"{_TABLE}formula") and not cell.get(f"{_OFFICE}value-type"):

@@ -53,15 +53,12 @@ def _excel_cells(content: bytes, sheet: str | None, numbers: list[int] | None) -
     """`numbers` are those that the rows had, if the gaps between them have been closed."""
     import python_calamine as calamine
 
-    def text(value: object) -> str:
-        return value.value if isinstance(value, calamine.CellError) else cell_text(value)
-
     def cells(name: str) -> Cells:
         found = workbook.get_sheet_by_name(name, load_merged_cells=True)
         values = found.to_python(skip_empty_area=False, preserve_errors=True)
         places: Iterable[int] = numbers or count(1)
         rows = {
-            number: list(map(text, row))
+            number: list(map(cell_text, row))
             for number, row in zip(places, values, strict=False)
             if row.count("") < len(row)
         }
@@ -80,11 +77,12 @@ def _excel_cells(content: bytes, sheet: str | None, numbers: list[int] | None) -
 def _cells(name: str, rows: Rows, merges: Iterable[Merge]) -> Cells:
     """A merged cell fills its rows. Only a mark fills its columns too, as a title would not."""
     numbers = np.array(list(rows), np.int64)
+    width = max(map(len, rows.values()), default=0)
     for down, across in merges:
         if value := "".join(rows.get(down.start, [])[across.start : across.start + 1]):
             first, last = numbers.searchsorted([down.start, down.stop])
             for row in map(rows.__getitem__, numbers[first:last].tolist()):
-                stop = across.stop if kind(value) < BLANK else across.start + 1
+                stop = max(min(across.stop, width) if kind(value) < BLANK else 0, across.start + 1)
                 row += [""] * (stop - len(row))
                 row[across.start : stop] = [value] * (stop - across.start)
     return replace(Cells.from_rows(rows.values()), numbers=numbers, name=name, lengths=None)
