@@ -9,6 +9,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
 import recapture as rc
@@ -79,6 +80,33 @@ def test_a_million_rows(benchmark, tmp_path, layout):
     assert ratios["time_over_csv_reader"] <= 4
     assert ratios["time_over_a_tenth_of_the_rows"] <= 15
     assert ratios["memory_over_a_tenth_of_the_rows"] <= 12
+
+
+def test_memory_of_a_large_file(benchmark, tmp_path):
+    """Rows of 48 bytes, as in the largest file that is within both limits."""
+    matrix = np.random.default_rng(1).random((10**6, 20)) < 0.4
+    with (path := tmp_path / "large.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["defect", *(f"R{j}" for j in range(20))])
+        writer.writerows([f"D{i}", *row] for i, row in enumerate(matrix.astype(int).tolist()))
+    assert np.array_equal(benchmark.pedantic(rc.read, (path,)).matrix, matrix)
+    size = benchmark.extra_info["memory_over_file_size"] = peak_memory(path) / path.stat().st_size
+    assert size <= 4
+
+
+def test_a_stray_cell_in_a_workbook(benchmark, tmp_path):
+    plain, stray = tmp_path / "plain.xlsx", tmp_path / "stray.xlsx"
+    sheet = openpyxl.Workbook().active
+    for row in csv.reader(EXAMPLE.read_text().splitlines()):
+        sheet.append(row)
+    sheet.parent.save(plain)
+    sheet["A1000000"] = "Left here by mistake"
+    sheet.parent.save(stray)
+    [reading] = benchmark(rc.read_all, stray)
+    assert np.array_equal(reading.data.matrix, rc.read(plain).matrix)
+    slower = ratio(lambda: rc.read_all(stray), lambda: rc.read_all(plain))
+    benchmark.extra_info["time_over_the_plain_workbook"] = slower
+    assert slower <= 3
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]], ids=["report", "json"])

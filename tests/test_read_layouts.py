@@ -58,6 +58,10 @@ SAME = {
     "header one short": wide("Ash,Birch,Cedar"),
     "long, header one short": long("defect,reviewer", "{line},D{i},{name}"),
     "long, file and line": long("file,line,tool", "a.py,{i},{name}"),
+    "long, stray punctuation": long() + "D1,Ash.\nD2,**Birch**\n",
+    "margins of another name": wide(PLUS[0] + "Razem", PLUS[1] + "{n}") + "Razem,4,3,3,10\n",
+    "transposed, units row": turned().replace("Ash", ",-,-,-,-,-,-\nAsh"),
+    "transposed, runs": turned("Run", "typo,leak,race,hang,overflow,crash"),
     "long, flagged by": long("finding,flagged by"),
     "file and line": wide("path,line,Ash,Birch,Cedar", "a.py,{i},{a},{b},{c}"),
     "printed arrays": lists("' '", row="D{i},\"['{names}']\""),
@@ -172,6 +176,14 @@ REFUSED = {
     "shares that are no totals": (wide() + "D7,2/3,1/3,3/3\n", "'Ash' is '2/3'"),
     "marks with no heading": (plus("", FLAG), "'column 5' holds marks but has no heading"),
     "a heading missing": (wide("defect,Ash,Birch"), "'column 4' holds marks but has no heading"),
+    "merged finders": (
+        "reviewer,defect\nAsh,D1\n,D2\nBirch,D2\n,D3\n",
+        "row 3, column 'reviewer' is blank; name the finder",
+    ),
+    "a gap among counts": ("A,B,size\n1,0,5\n0,1,\n1,1,2\n", "'size' is blank; give a whole"),
+    "a count among the finders": (lists(";") + "D9,2\n", "'2'; name each reviewer"),
+    "one finder only": (lists(";") + "D9,Ash only\n", "'Ash', 'Ash only' may be one reviewer"),
+    "rounds 0 and 1": ("round,defect,reviewer\n0,D1,Ash\n1,D1,Birch\n", "the review_column option"),
     "a share for the finders": (lists(";") + "D9,2/3\n", "'2/3'; name each reviewer"),
     "finders with remarks": (
         long(row="D{i},{name} #{line}"),
@@ -517,6 +529,9 @@ def test_bad_options(options, error, message):
         reading(wide(), **options)
 
 
+CALLED = ["semgrep", "Ann Lee", "F", "D1", "gpt-5 (high)", "Tester", "0xdead", "7", "N"]
+
+
 @pytest.mark.parametrize("folder", ["inspections", "reviews", "verdicts"])
 def test_real_reviews_read_whole_with_no_warning(reference_data, folder):
     paths = sorted((reference_data / folder).rglob("*.csv"))
@@ -529,3 +544,10 @@ def test_real_reviews_read_whole_with_no_warning(reference_data, folder):
         assert review.matrix.tolist() == [[cell == "1" for cell in row[first:]] for row in rows]
         groups = tuple(row[1] or "(none)" for row in rows)
         assert review.groups == (groups if first == 2 else None), path
+        names = [*CALLED, *header[first + len(CALLED) :]][: len(header) - first]
+        renamed = "\n".join(map(",".join, [header[:first] + names, *rows]))
+        assert wide_form(rc.read(io.StringIO(renamed))) == (names, review.matrix.tolist()), path
+
+
+def wide_form(review):
+    return list(review.reviewers), review.matrix.tolist()

@@ -163,7 +163,7 @@ def test_round_trip(layout, form, review):
                 "[;|,/&+]", "".join(review.reviewers)
             )
             # A defect called "id" turns a transposed table into a true table of findings.
-            long_too = layout is transposed and role(review.defects[0]) in IDENTIFIERS
+            long_too = layout is transposed and set(map(role, review.defects)) & {*IDENTIFIERS}
             assert separated or long_too or (result.notes and any(map(is_reserved, names))), rows
         return
     assert re.fullmatch("cannot read the input: .+; .+", refusal)

@@ -59,6 +59,8 @@ def test_rejected_patterns_count_as_often_as_they_say():
     "text",
     [
         "id,reviewer,duplicate of\n1,Ash,\n2,Birch,1\n3,Cedar,#2\n4,Ash,-\n",
+        "id,reviewer,duplicate_of\n0,Ash,\n1,Birch,0.0\n2,Cedar,1.0\n3,Ash,\n",
+        "id,reviewer,duplicate_of\n1,Ash,0\n2,Birch,1\n3,Cedar,1\n4,Ash,0\n",
         "id,reviewer,same as\nT1,Ash,T3\nT2,Birch,t1\nT3,Cedar,T2\nT4,Ash,\n",
         "id,title,reviewer,dup of,status\n7,a,Ash,,\n8,b,Birch,7,rejected\n9,c,Cedar,7,\n5,d,Ash,,",
         "id,reviewer,status\nT1,Ash,\nT2,Birch,Duplicate of T1\nT3,Cedar,dup of T1\nT4,Ash,new\n",

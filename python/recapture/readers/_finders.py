@@ -14,7 +14,7 @@ from recapture.readers._marks import NA_REMEDY
 from recapture.readers._reading import ReadOptions, folded, listing, quote
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Mask
-from recapture.readers._words import NA, fold, kind
+from recapture.readers._words import BLANK, NA, fold, kind
 
 _NOBODY = re.compile(r"|-+|\N{EN DASH}|—|none|nobody|no one|(at |in )?(the |review )?meeting")
 _UNNAMED = re.compile(
@@ -23,7 +23,8 @@ _UNNAMED = re.compile(
 )
 _SHARE = re.compile(r"(?<![\w.-])\d+ ?/ ?\d+\b")  # As in "2/3", unless the reviewers are numbers.
 _MAY_BE_AN_ESCAPE = re.compile(r"(the )?(customers?|clients?|field|support|end users?|incident)")
-_REMARK = re.compile(r"\s*(#\d+|\([^()]*\)|\[[^\[\]]*\])$")
+_REMARK = re.compile(r"\s*(#\d+|(?<= )only|\([^()]*\)|\[[^\[\]]*\])$")
+_DECORATION = ".,:*_`@ "
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
 # A list, a set or an array, as Python prints it and so as a data frame saves it.
 _COLLECTION = re.compile(rf"(?:<\w+>\s*)?[\[({{]((?:\s*{_QUOTED},?)*)[\])}}](?:\s*Length: .*)?")
@@ -44,15 +45,20 @@ def finder_lists(
     if options.layout != "long":
         lists = _split(cells, known, once_each)
     numbered = any(re.fullmatch(r"\d+((/\d+){2,})?", cell) for cell in cells)
-    nobody = set()
+    counted = numbered and any(map(str.isalpha, cells))  # A "2" among names counts the finders.
+    nobody, named = set(), folded(*lists)
     for row, cell, names in zip(finder.cells.identified[0].tolist(), cells, lists, strict=True):
-        if _SHARE.search(_REMARK.sub("", cell)) and not numbered and fold(cell) not in known:
-            raise table.error(finder, row, "name each reviewer who found the defect")
+        share = not numbered and _SHARE.search(_REMARK.sub("", cell))
+        if (share or (counted and re.fullmatch(r"\d", cell))) and fold(cell) not in known:
+            raise table.error(finder, row, "name each reviewer, or give the roster option")
         for i, name in enumerate(names):
             if fold(name) in known:
                 continue
             if fold(stem := _REMARK.sub("", name)) in known:
                 names[i] = stem
+            elif (bare := name.strip(_DECORATION)) != name and bare and fold(bare) in named | known:
+                names[i] = bare
+                table.notes.append(f"{quote(name)} was taken for {quote(bare)}.")
             elif remedy := _fault(fold(name), finder, options):
                 raise table.error(finder, row, remedy)
             elif _NOBODY.fullmatch(fold(name)) or kind(name) == NA:
@@ -120,6 +126,30 @@ def _items(cell: str) -> list[str] | None:
         return [ast.literal_eval(item).strip() for item in re.findall(_QUOTED, match[1])]
     except SyntaxError:
         return None
+
+
+def check_blanks(table: Sheet, key: Column, finder: Column) -> None:
+    """A blank finder means nobody, but merged cells leave blanks that mean "as above"."""
+    blanks = finder.cells.tally[BLANK]
+    if not blanks or not finder.cells[0]:
+        return
+    blank, remedy = finder.cells.blank, "name the finder in every row, or write 'nobody'"
+    if key.cells.first_repeat():
+        defects = key.cells.identified[1]
+        table.refuse(finder, blank & (np.bincount(defects) > 1)[defects], remedy)
+    if 2 * blanks > len(table) > 5 and not finder.cells[~blank].first_repeat():
+        table.refuse(finder, blank, remedy)
+
+
+def check_last_name(table: Sheet, finder: Column, reviewers: list[str]) -> None:
+    """Refuse a file that stops in the middle of a name."""
+    if table.source.ends_abruptly and len(table) and finder is table.columns[-1]:
+        last = re.split("[;,|]", finder.cells[-1])[-1].strip()
+        longer = [name for name in reviewers if name != last and name.startswith(last)]
+        listed = re.compile(rf"(^|[;,|])\s*{re.escape(last)}\s*($|[;,|])")
+        if last and longer and not any(map(listed.search, finder.cells[:-1].names)):
+            remedy = f"it may be {quote(longer[0])} cut short, so finish the line and end it"
+            raise table.error(finder, len(table) - 1, remedy)
 
 
 def check_names(table: Sheet, names: list[str], found: Mask, options: ReadOptions) -> None:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from itertools import chain
 
 import numpy as np
 
 from recapture._base.checks import check_memory, check_reviewers
-from recapture._base.text import plural
 from recapture._model.review import Review
-from recapture.readers._finders import check_names, finder_lists, is_escape
+from recapture.readers._finders import (
+    check_blanks,
+    check_last_name,
+    check_names,
+    finder_lists,
+    is_escape,
+)
 from recapture.readers._headings import Role
 from recapture.readers._marks import NA_REMEDY, assemble, group_labels, read_marks
 from recapture.readers._reading import NoReviewError, ReadOptions, folded, listing, quote
@@ -52,23 +56,19 @@ def read_findings(table: Sheet, options: ReadOptions) -> Review:
     key, finder = table.with_role(Role.KEY, Role.FINDER)
     remedy = "name the defect, and give reviewers who found nothing in the roster option"
     table.refuse(key, key.cells.blank, remedy)
+    check_blanks(table, key, finder)
     rejected, originals = triage(table, key)
     keys = key.cells if originals is None else key.cells[originals]
     lists = finder_lists(table, finder, options, once_each=not key.cells.first_repeat())
-    escapes = {name for name in set(chain.from_iterable(lists)) if is_escape(name, options)}
-    escaped = np.array([not escapes.isdisjoint(names) for names in lists], np.bool_)
-    lists = [[name for name in names if name not in escapes] for names in lists]
-    if absent := [name for name in options.escaped or () if fold(name) not in folded(escapes)]:
-        table.notes.append(f"No finder is called {listing(absent)}, so that marks no escape.")
+    lists, escapes = _without_escapes(table, lists, options)
     pairs = _Pairs(keys, finder.cells.identified[1], lists)
     if not pairs.reviewers and not options.roster:
         raise NoReviewError("it names no reviewer; list them with the roster option")
     table.layout = "lists" if pairs.lists.shape[1] > 1 else "long"
-    _check_last_name(table, finder, pairs.reviewers)
+    check_last_name(table, finder, pairs.reviewers)
     if table.first(Role.STATUS, Role.FLAG):
-        check_duplicates(
-            table, (np.bincount(pairs.defect) == 1)[pairs.defect] & (pairs.sizes < 2)[pairs.cells]
-        )
+        only_row = (np.bincount(pairs.defect) == 1)[pairs.defect]
+        check_duplicates(table, only_row & (pairs.sizes < 2)[pairs.cells])
     if respelt := [*finder.cells.respelt(), *pairs.names.respelt(), *keys.respelt()]:
         table.notes.append(f"These were matched despite their case or spacing: {listing(respelt)}.")
 
@@ -78,25 +78,34 @@ def read_findings(table: Sheet, options: ReadOptions) -> Review:
     check_names(table, pairs.reviewers, found, options)
     note_rejected(table, int(rejected.sum()))
     kept: Mask | slice = slice(None)
-    if rejected.any() or escapes:
-        escape = pairs.any_row(escaped[pairs.cells] & ~rejected)
-        kept = found.any(1) | escape | ~pairs.any_row(rejected)
-        if escapes:
-            count = plural(int((escape & ~found.any(1)).sum()), "defect")
-            table.notes.append(
-                f"No reviewer is counted for {listing(sorted(escapes))}, which marks an escape: "
-                f"{count} that every reviewer missed."
-            )
+    if rejected.any():
+        kept = found.any(1) | pairs.any_row(escapes[pairs.cells] & finds) | ~pairs.any_row(rejected)
+
     chosen = _chosen(pairs.reviewers, options)
-    names = np.array(pairs.reviewers, object)[chosen].tolist()
-    group = table.first(Role.GROUP)
-    groups = group_labels(_groups(table, group, pairs, rejected)[kept]) if group else None
+    names, defects = np.array(pairs.reviewers, object)[chosen].tolist(), pairs.defects[kept]
     found, unknown = found[kept][:, chosen], unknown[kept][:, chosen]
     if options.na is None and unknown.any():
-        row, j = np.unravel_index(unknown.argmax(), unknown.shape)
-        defect = quote(pairs.defects[kept][int(row)])
-        raise ValueError(f"no row says whether {quote(names[j])} found {defect}; {NA_REMEDY}")
-    return assemble(table, options, found, unknown, names, pairs.defects[kept], groups)
+        row, j = divmod(int(unknown.argmax()), len(names))
+        pair = f"{quote(names[j])} found {quote(defects[row])}"
+        raise ValueError(f"no row says whether {pair}; {NA_REMEDY}")
+    group = table.first(Role.GROUP)
+    groups = group_labels(_groups(table, group, pairs, rejected)[kept]) if group else None
+    return assemble(table, options, found, unknown, names, defects, groups)
+
+
+def _without_escapes(
+    table: Sheet, lists: list[list[str]], options: ReadOptions
+) -> tuple[list[list[str]], Mask]:
+    """Return the lists with only reviewers in them, and which of them marked an escape."""
+    escapes = {name for name in set(chain.from_iterable(lists)) if is_escape(name, options)}
+    if escapes:
+        table.notes.append(
+            f"These mark escapes, and are not reviewers: {listing(sorted(escapes))}."
+        )
+    if absent := [name for name in options.escaped or () if fold(name) not in folded(escapes)]:
+        table.notes.append(f"No finder is called {listing(absent)}, so that marks no escape.")
+    marked = np.array([not escapes.isdisjoint(names) for names in lists], np.bool_)
+    return [[name for name in names if name not in escapes] for names in lists], marked
 
 
 def _outcomes(
@@ -116,9 +125,7 @@ def _outcomes(
                 "it lists only finds, so it cannot show who looked at what; add a column headed "
                 "'found' with a row for each miss, or leave out the na option"
             )
-        return finds, pairs.matrix(gaps) & ~pairs.matrix(finds) if gaps.any() else pairs.matrix(
-            gaps
-        )
+        return finds, pairs.matrix(gaps) & ~pairs.matrix(finds) if outcome else pairs.matrix(gaps)
     found, missed = pairs.matrix(finds), pairs.matrix(misses)
     if (clash := found & missed).any():
         defect, reviewer = np.unravel_index(clash.argmax(), clash.shape)
@@ -128,17 +135,6 @@ def _outcomes(
     # A defect that only the meeting or an escape raised has no rows for the reviewers.
     reviewed = pairs.any_row(pairs.sizes[pairs.cells] > 0)
     return finds, ~(found | missed | pairs.matrix(rejected)) & reviewed[:, None]
-
-
-def _check_last_name(table: Sheet, finder: Column, reviewers: list[str]) -> None:
-    """Refuse a file that stops in the middle of a name."""
-    if table.source.ends_abruptly and len(table) and finder is table.columns[-1]:
-        last = re.split("[;,|]", finder.cells[-1])[-1].strip()
-        longer = [name for name in reviewers if name != last and name.startswith(last)]
-        listed = re.compile(rf"(^|[;,|])\s*{re.escape(last)}\s*($|[;,|])")
-        if last and longer and not any(map(listed.search, finder.cells[:-1].names)):
-            remedy = f"it may be {quote(longer[0])} cut short, so finish the line and end it"
-            raise table.error(finder, len(table) - 1, remedy)
 
 
 def _check_repeats(table: Sheet, pairs: _Pairs, finds: Mask, found: Mask) -> None:

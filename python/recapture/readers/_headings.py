@@ -84,7 +84,8 @@ _ROLES = {
     Role.FILE: "file( ?(name|path))?|path",
     Role.LINE: rf"(start )?line( ?{_KEY})?",
     Role.STATUS: r"(\w+ )?(status|state|resolution|verdict|triage|disposition|validity)|decision",
-    Role.LINK: r"(is )?(duplicate|dup|dupe) ?(of|id)|duplicates|same as|merged into",
+    Role.LINK: r"(is )?(duplicate|dup|dupe) ?(of|id|of id)|same as|merged into"
+    "|outward issue link duplicate",
     Role.ESCAPE: _ESCAPE,
 }
 _ROLE = re.compile("|".join(f"(?P<{role.name}>{pattern})" for role, pattern in _ROLES.items()))
@@ -114,7 +115,7 @@ def mentions_a_detail(heading: str) -> bool:
 
 
 def names_a_reviewer(text: str) -> bool:
-    pattern = rf"({_PERSON}|team|run|{_FINDS} by) \w+|\w+ {_PERSON}|r \d+"
+    pattern = rf"({_PERSON}|team|run|pass|trial|{_FINDS} by) \w+|\w+ {_PERSON}|r \d+"
     return bool(re.fullmatch(pattern, phrase(text))) and not mentions_a_detail(text)
 
 

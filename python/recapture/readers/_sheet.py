@@ -113,7 +113,8 @@ class Sheet:
     def set_aside(self, unused: list[Column], *, asked: bool = False) -> None:
         """Record the columns that are not read. A description or a severity needs no note."""
         self.ignored_columns += [column.name for column in unused]
-        doubtful = (c for c in unused if c.role in (None, Role.FINDER, Role.ESCAPE) or c.is_marks)
+        named = (column for column in unused if column.heading or not column.is_whole)
+        doubtful = (c for c in named if c.role in (None, Role.FINDER, Role.ESCAPE) or c.is_marks)
         if (names := [column.name for column in doubtful]) and not asked:
             self.notes.append(f"These columns were left out: {listing(names, len(names))}.")
 
@@ -126,7 +127,7 @@ class Sheet:
 
     def join(self, columns: list[Column]) -> Column:
         """Make these columns the key, as one."""
-        key, *others = columns
+        key, *others = dict.fromkeys(columns)
         if others:
             for column in columns:
                 self.check_errors(column)

@@ -11,7 +11,7 @@ from recapture.readers._headings import Role
 from recapture.readers._marks import meanings
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Codes, Mask
-from recapture.readers._words import FOUND, MISSED, OTHER, fold, phrase
+from recapture.readers._words import FOUND, MISSED, NA, OTHER, fold, kind, number, phrase
 
 _REJECTED = (
     "rejected|invalid|false (positive|alarm)|fp|not (valid|a bug|a defect|an issue|a problem)"
@@ -55,7 +55,7 @@ def links(column: Column) -> dict[int, str]:
     if column.role is Role.LINK or _is_headed(column, "duplicate|dup|dupe"):
         named = cells.kinds >= OTHER
         if column.role is Role.LINK or named.any():  # Here 1 is a name.
-            named |= cells.where(lambda cell: cell.isdigit() and cell != "0")
+            named |= cells.where(lambda cell: number(cell) is not None and kind(cell) != NA)
         return dict(zip(np.flatnonzero(named).tolist(), cells[named], strict=True))
     if column.role is Role.STATUS:
         rows = np.flatnonzero(cells.where(_LINK.search))
@@ -88,7 +88,7 @@ def _originals(table: Sheet, key: Column) -> Codes | None:
         return None
     first, places = key.cells.identified
     defect_of = {
-        fold(name).lstrip("#"): place
+        _plain(name): place
         for column in (key, *table.with_role(Role.ID))
         for name, place in zip(column.cells, places.tolist(), strict=True)
     }
@@ -101,13 +101,19 @@ def _originals(table: Sheet, key: Column) -> Codes | None:
         return defect
 
     for column, row, name in linked:
-        if (original := defect_of.get(fold(name).lstrip("#"))) is None:
+        if (original := defect_of.get(_plain(name))) is not None:
+            parents[root(int(places[row]))] = root(original)
+        elif _plain(name) != "0":  # Some trackers write 0 for none.
             raise table.error(column, row, "no finding in the review has that name, so correct it")
-        parents[root(int(places[row]))] = root(original)
     roots = np.array(list(map(root, range(len(first)))))[places]
-    duplicates = plural(len(linked), "link")
-    table.notes.append(f"Duplicates were merged with their originals, following {duplicates}.")
+    if merged := len(first) - len(set(roots.tolist())):
+        table.notes.append(f"Links to originals were followed for {plural(merged, 'duplicate')}.")
     return np.where(roots == places, np.arange(len(table)), first[roots])
+
+
+def _plain(name: str) -> str:
+    """A link may be written "#12", or by a data frame as "12.0"."""
+    return fold(name).removeprefix("#").removesuffix(".0")
 
 
 def check_duplicates(table: Sheet, alone: Mask) -> None:

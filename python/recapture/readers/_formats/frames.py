@@ -22,7 +22,9 @@ def frame_cells(source: Any) -> Cells:
     check_rows(len(frame))
     values = (column.to_list() for column in frame.iter_columns())
     columns = zip(_headings(frame.columns), values, strict=True)
-    return Cells.from_columns([*_index_columns(nw.maybe_get_index(frame)), *columns])
+    return Cells.from_columns(
+        [*_index_columns(nw.maybe_get_index(frame), len(frame.columns)), *columns]
+    )
 
 
 def _headings(names: list[Any]) -> list[object]:
@@ -37,11 +39,12 @@ def _headings(names: list[Any]) -> list[object]:
     return [" ".join(map(cell_text, each)) for each in parts]
 
 
-def _index_columns(index: Any) -> Iterator[tuple[object, list[object]]]:
+def _index_columns(index: Any, width: int) -> Iterator[tuple[object, list[object]]]:
     """A pandas index names the rows, unless it only numbers them."""
     if index is None:
         return
-    if any(index.names):
+    # Beside a single column, the levels are more likely a defect and a reviewer than one name.
+    if any(index.names) or (index.nlevels > 1 and width == 1):
         for level, name in enumerate(index.names):
             yield name, index.get_level_values(level).tolist()
     elif index.nlevels > 1:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -55,8 +54,8 @@ def _excel_cells(content: bytes, sheet: str | None, numbers: list[int] | None) -
 
     def cells(name: str) -> Cells:
         found = workbook.get_sheet_by_name(name, load_merged_cells=True)
-        values = found.to_python(skip_empty_area=False, preserve_errors=True)
-        places: Iterable[int] = numbers or count(1)
+        values: list[list[Any]] = found.to_python(skip_empty_area=False, preserve_errors=True)
+        places = numbers or list(range(1, len(values) + 1))
         rows = {
             number: list(map(cell_text, row))
             for number, row in zip(places, values, strict=False)

@@ -59,8 +59,8 @@ def _flag_unsaved(xml: bytes, stale: bool) -> bytes:
 
     def flagged(cell: re.Match[bytes]) -> bytes:
         tag, attributes, result = cell.groups()
-        empty_text = b't="str"' in attributes and result is not None
-        if (result or empty_text or (b't="str"' in attributes and b"v/>" in cell[0])) and not zeros:
+        empty_text = b't="str"' in attributes and re.search(rb"[<:]v\b", cell[0])
+        if (result or empty_text) and not zeros:
             return cell[0]
         place = b"".join(re.findall(rb' r="\w+"', attributes))
         return b'<%b%b t="str"><v>%b</v></%b>' % (tag, place, UNSAVED.encode(), tag)

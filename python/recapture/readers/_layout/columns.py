@@ -120,7 +120,8 @@ def choose_reviewers(table: Sheet, options: ReadOptions) -> list[Column]:
 def _by_the_rule(table: Sheet, options: ReadOptions) -> list[Column]:
     marked = marked_columns(table)
     free = [c for c in table.with_role(None) if c.heading and not mentions_a_detail(c.heading)]
-    chosen = {c for c in marked if not adds_up(c, marked)}
+    named = (c for c in marked if c.heading or c.cells.tally[DASH] < len(table) or not free)
+    chosen = {column for column in named if not adds_up(column, marked)}
     chosen |= {column for column in free if names_a_reviewer(column.heading)}
     # Where a blank is a miss, a blank column is a column of marks.
     all_named = marked and all(names_a_reviewer(column.heading) for column in marked)

@@ -33,9 +33,7 @@ def holds_tallies(table: Sheet) -> bool:
         return False
     if finders is None:
         return phrase(counts.heading) == "frequencies"
-    called_k = (
-        len(finders.heading) == 1 and finders.is_marks and (len(table) > 1 or table.columns[2:])
-    )
+    called_k = len(finders.heading) == 1 and finders.is_marks and len(table) + len(marks) > 1
     return not called_k and None not in map(number, [*finders.cells[:1], *counts.cells[:1]])
 
 
@@ -52,34 +50,24 @@ def count_column(table: Sheet, options: ReadOptions) -> Column | None:
     """Find the whole numbers that stand beside patterns. Named defects have no count."""
     if options.count_column is not None:
         return table.first(Role.COUNT)
-    history, parts = history_column(table), table.with_role(Role.GROUP, Role.REVIEW)
-    headed = [c for c in table.columns if c.role is Role.COUNT or _COUNT.fullmatch(phrase(c.name))]
-    sure = [c for c in headed if not c.is_marks or c.role or c.cells.sample == ["1"]]
-    marks = [c for c in table.with_role(None) if c.is_marks and c not in sure]
-    rest = table.without([history, *marks, *parts])
-    numbers = sorted(sure, key=lambda c: c.is_marks) or [c for c in rest if _could_count(c)]
-    column = next(iter(numbers), None)
-    if history or options.layout == "histories":
+    marks = [c for c in table.with_role(None) if c.is_marks and not _says_count(c)]
+    keys = [history := history_column(table), *marks, *table.with_role(Role.GROUP, Role.REVIEW)]
+    rest = sorted(table.without(keys), key=lambda c: (not _says_count(c), c.is_marks))
+    column = next(filter(_could_count, rest), None)
+    if column is None or history or options.layout == "histories":
         return column
-    others = [c for c in rest if c is not column and (c.heading or not counts_up(c.cells))]
-    if (
-        column is None
-        or len(marks) < 2
-        or any(c.role in _NAMES for c in {*others, column} - {*sure})
-    ):
+    if len(marks) < 2 or any(c.role in _NAMES and not _says_count(c) for c in rest):
         return None
-    labelled, sums = any(c.role in (None, Role.ID) for c in others), adds_up(column, marks)
-    likely = column in sure or _MAY_COUNT.fullmatch(phrase(column.heading))
-    if column in sure and not (labelled or sums):
+    others = (c for c in rest if c is not column and (c.heading or not counts_up(c.cells)))
+    labelled = any(c.role in (None, Role.ID) for c in others)
+    doubtful = labelled or adds_up(column, marks)  # It may count each row's finders instead.
+    likely = _says_count(column) or _MAY_COUNT.fullmatch(phrase(column.heading))
+    if _says_count(column) and not doubtful:
         return column
-    totals = sums and (labelled or not likely)
-    if (
-        totals
-        or (labelled and (column.is_marks or (column.role and not likely)))
-        or not _are_distinct(marks + parts)
-    ):
+    explained = column.is_marks or (not likely and (column.role or adds_up(column, marks)))
+    if (doubtful and explained) or not _are_distinct(list(filter(None, keys))):
         return None
-    if not (labelled or sums) and (likely or (not column.role and column.cells.first_repeat())):
+    if not doubtful and (likely or (column.role is None and column.cells.first_repeat())):
         return column
     raise ValueError(
         f"no two rows have the same marks, so {quote(column.name)} may count the defects with each "
@@ -87,12 +75,20 @@ def count_column(table: Sheet, options: ReadOptions) -> Column | None:
     )
 
 
+def _says_count(column: Column) -> bool:
+    called_n = column.is_marks and column.cells.sample != ["1"]
+    return column.role is Role.COUNT or bool(_COUNT.fullmatch(phrase(column.name)) and not called_n)
+
+
 def _could_count(column: Column) -> bool:
     """Numbers that rise down the first column name the rows."""
-    if column.role is Role.ID or _NO_COUNT.fullmatch(phrase(column.heading)) or not column.is_whole:
+    heading, cells = phrase(column.heading), column.cells
+    if _says_count(column) or _MAY_COUNT.fullmatch(heading):
+        return _says_count(column) or any(map(str.isdigit, cells.sample))
+    if column.role is Role.ID or _NO_COUNT.fullmatch(heading) or not column.is_whole:
         return False
-    rising = column.number == 1 and (np.diff([number(c) or 0 for c in column.cells[:50]]) > 0).all()
-    return not (column.is_marks or column.cells.tally[BLANK] or rising)
+    rising = column.number == 1 and (np.diff([number(cell) or 0 for cell in cells[:50]]) > 0).all()
+    return not (column.is_marks or cells.tally[BLANK] or rising)
 
 
 def _are_distinct(columns: list[Column]) -> bool:

@@ -104,7 +104,8 @@ def drop_totals(table: Sheet) -> None:
         elif _is_labelled_total(row, figures or not marked):
             totals[i] = figures
         elif len(marked) > 1 and (figures or unlabelled):
-            totals |= {i: True} if all(_adds_up(table.columns[j].cells, i) for j in marked) else {}
+            summed = (table.columns[j] for j in marked if table.columns[j].name != row[0])
+            totals |= {i: True} if all(_adds_up(column.cells, i) for column in summed) else {}
     table.ignore(list(totals), None if all(totals.values()) else "totals")
 
 

@@ -14,6 +14,7 @@ from recapture.readers._sheet import Column, Sheet
 from recapture.readers._triage import links
 from recapture.readers._words import BLANK, DASH, ERROR, phrase
 
+_UNCLEAR = None, Role.REVIEW
 _MORE_FINDERS = re.compile(r"also \w+ by|(other|second) (finder|reviewer)s?")
 
 
@@ -58,10 +59,11 @@ def _outcome(table: Sheet) -> Column | None:
         if marks and (c.role is Role.OUTCOME or {"missed", "not found"} & folded(c.cells.sample)):
             return c
     for column in table.with_role(None):
-        if column.is_marks and any(column.cells.tally[:DASH]) and role(column.heading) is None:
+        if column.is_marks and any(column.cells.tally[:DASH]) and role(column.heading) in _UNCLEAR:
             raise ValueError(
-                f"{quote(column.name)} may say whether the reviewer found the defect; set the "
-                "outcome_column option if so, or leave it out with the ignore option"
+                f"{quote(column.name)} holds marks; name it with the outcome_column option if it "
+                "says whether the reviewer found the defect, with the review_column option if it "
+                "tells reviews apart, or else with the ignore option"
             )
     return None
 

@@ -27,6 +27,7 @@ def _label(table: Sheet) -> Column | None:
 
 def prepare_wide(table: Sheet, options: ReadOptions) -> list[Column]:
     identified = table.first(Role.KEY, Role.DEFECT, Role.FINDING) or options.layout
+    identified = identified or (None if table else table.first(Role.ID))
     if key := columns.choose_key(table) or _label(table):
         key.role = Role.KEY
     reviewers = columns.choose_reviewers(table, options)
@@ -78,6 +79,7 @@ def is_transposed(table: Sheet) -> bool:
     headings = [c.heading for c in columns.marked_columns(table) if c is not corner]
     blank = sum(column.is_blank for column in table.with_role(None))
     evidence = _leaning(corner.cells[:20] if corner else ()) - _leaning(headings[:20])
+    evidence += bool(corner and not corner.role and names_a_reviewer(f"{corner.heading} 1"))
     if len(headings) < 2 and _leaning(headings) >= 0:
         return False
     if corner and corner.role not in (None, Role.ID):
