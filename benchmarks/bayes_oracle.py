@@ -1,6 +1,6 @@
 """The model of the method "bayes" by other means: draws from its prior, and MCMC.
 
-Neither shares code or approximations with the package. Every reviewer's skill is a parameter.
+Neither shares any arithmetic with the package, and neither uses its lattices.
 """
 
 import numpy as np
@@ -8,17 +8,29 @@ from scipy import special, stats
 
 import recapture as rc
 
-SHAPES = (0.5, 1.0), (0.75, 0.4), (0.25, 0.6)
+Z = np.linspace(-4.5, 4.5, 73)
+DENSITY = stats.norm.pdf(Z) / stats.norm.pdf(Z).sum()
 
 
-def shapes(points):
-    """Levels of ease, and each shape's weights on them."""
-    z = np.linspace(-4.2, 4.2, points)
-    easier, within = np.array(SHAPES).T[..., None]
-    gap = np.sqrt((1 - within**2) / (easier * (1 - easier)))
-    density = easier * stats.norm.pdf(z, gap * (1 - easier), within)
-    density += (1 - easier) * stats.norm.pdf(z, -gap * easier, within)
-    return z, density / density.sum(axis=1, keepdims=True)
+def kinds(prior):
+    """Their weights, and the centres and SDs of ease, logit(difficulty's SD / 4) and blind share."""
+    table = np.array(prior._belief().kinds)
+    return table[:, 0], special.logit(np.maximum(table[:, 1::2] / [1, 4, 1], 1e-12)), table[:, 2::2]
+
+
+def draw_parameters(prior, rng, count=None):
+    """The mean ease, the SD of difficulty and the blind share."""
+    weights, centres, sds = kinds(prior)
+    kind = rng.choice(len(weights), count, p=weights)
+    ease, spread, blind = rng.normal(centres[kind], sds[kind]).T
+    return ease, 4 * special.expit(spread), special.expit(blind)
+
+
+def draw_matrix(prior, defects, reviewers, rng):
+    """A review with a row for every defect, found or not."""
+    ease, sd, blind = draw_parameters(prior, rng)
+    odds = rng.normal(ease, sd, (defects, 1)) + rng.normal(0, prior.reviewer_sd, reviewers)
+    return (rng.random(odds.shape) < special.expit(odds)) & (rng.random((defects, 1)) >= blind)
 
 
 def negative_binomial(found, odds, prior):
@@ -26,36 +38,29 @@ def negative_binomial(found, odds, prior):
     return stats.nbinom(size, size / (size + found * odds))
 
 
-def draw_review(found, reviewers, rng, prior=None):
+def draw_review(found, reviewers, rng, prior):
     """A review from the prior with this many defects found, and its true remainder.
 
     Under the prior 1 / N, the number found is independent of everything else that is drawn.
     """
-    prior = prior or rc.Prior()
-    z, weights = shapes(85)
-    centre = rng.normal(special.logit(prior.detection), prior.detection_sd)
-    skills = rng.normal(centre, prior.reviewer_sd, reviewers)
-    sd = 4 * special.expit(
-        rng.normal(special.logit(prior.difficulty_sd / 4), prior.difficulty_sd_spread)
-    )
-    p = special.expit(sd * z[:, None] + skills)
+    ease, sd, blind = draw_parameters(prior, rng)
+    p = special.expit(sd * Z[:, None] + rng.normal(ease, prior.reviewer_sd, reviewers))
     # Split the defects by level and by first finder, then by finders so far, a reviewer at a time.
-    unseen = weights[rng.integers(3), :, None] * np.cumprod(np.c_[np.ones(len(z)), 1 - p], axis=1)
+    unseen = DENSITY[:, None] * np.cumprod(np.c_[np.ones(len(Z)), 1 - p], axis=1)
     first = unseen[:, :-1] * p
     firsts = rng.multinomial(found, first.ravel() / first.sum()).reshape(p.shape)
-    by_finders = np.zeros((len(z), reviewers), np.int64)
+    by_finders = np.zeros((len(Z), reviewers), np.int64)
     per_reviewer = []
     for j in range(reviewers):
         again = rng.binomial(by_finders, p[:, j, None])
         by_finders += np.c_[firsts[:, j], again[:, :-1]] - again
         per_reviewer.append(firsts[:, j].sum() + again.sum())
-    remainder = negative_binomial(found, unseen[:, -1].sum() / first.sum(), prior).rvs(
-        random_state=rng
-    )
+    odds = (unseen[:, -1].sum() + blind / (1 - blind)) / first.sum()
+    remainder = negative_binomial(found, odds, prior).rvs(random_state=rng)
     return rc.Counts(by_finders.sum(axis=0), per_reviewer), remainder
 
 
-def ranks(found, reviewers, draws, rng, prior=None):
+def ranks(found, reviewers, draws, rng, prior):
     """Where true remainders fall in their posteriors: uniform, if the method is calibrated."""
     values = []
     for _ in range(draws):
@@ -65,57 +70,99 @@ def ranks(found, reviewers, draws, rng, prior=None):
     return np.array(values)
 
 
-def mcmc_quantiles(counts, levels, rng, steps, chains=256):
-    """Differential-evolution Metropolis over the skills and the SD, with the shape summed out."""
-    prior, t, found = rc.Prior(), len(counts.frequencies), counts.found
-    z, weights = shapes(29 + 2 * t)
+def counted(counts):
+    """The frequencies and finds without those who found nothing, or everything as another did."""
+    finds = sorted(n for n in counts.per_reviewer if n)
+    copies = max(finds.count(counts.found) - 1, 0)
+    return counts.frequencies[copies : len(finds)], np.array(finds[: len(finds) - copies])
+
+
+def panel_skills(f, finds, prior):
+    t = len(f)
+    if t == 1:
+        return np.zeros(1)
+    k = np.arange(1, t + 1)
+    information = f @ (k * (t - k)) / (t * (t - 1))
+    shown = np.sqrt(t) * np.arctanh(min(finds.std(ddof=1) / information / np.sqrt(t), 0.99))
+    trust = 1 / (1 + 1 / (information * prior.reviewer_sd**2))
+    sd = min(round(4 * np.sqrt((trust * shown) ** 2 + trust / information)) / 4, 2)
+    return sd * (k - k.mean()) / k.std(ddof=1)
+
+
+def finder_chances(skills, ease, sd):
+    """For each draw, the chances of 0 to t finders. There must be at most 12, a class for each."""
+    x, gamma = ease[:, None] + sd[:, None] * Z, np.poly(-np.exp(skills))
+    terms = gamma * np.exp(x[..., None] * np.arange(len(gamma)) - np.maximum(x, 0)[..., None] * len(skills))
+    return np.einsum("z,dzk->dk", DENSITY, terms / terms.sum(axis=-1, keepdims=True))
+
+
+def tempered(f):
+    return f * min(30 / (30 + f.sum() - f.max()), 1e6 / max(f.sum(), 1))
+
+
+def sample_odds(f, skills, prior, rng, steps, chains=256):
+    """Differential-evolution Metropolis over ease and spread, with the kind summed out."""
+    weights, centres, sds = kinds(prior)
+    sds = np.c_[np.hypot(sds[:, 0], prior.reviewer_sd / np.sqrt(len(f))), sds[:, 1:]]
 
     def log_posterior(theta):
-        skills, u = theta[:, :t], theta[:, t]
-        ease = 4 * special.expit(u)[:, None] * z
-        none = 1 / (1 + np.exp(skills)[:, :, None] * np.exp(ease)[:, None]).prod(axis=1)
-        moments = none * np.exp(np.arange(t + 1)[:, None, None] * ease) @ weights.T
-        fits = np.tensordot(counts.frequencies, np.log(moments[1:]), 1) - found * np.log1p(
-            -moments[0]
-        )
-        top = fits.max(axis=1)
-        shares = np.exp(fits - top[:, None])
-        mean = skills.mean(axis=1)
-        squares = (
-            (mean - special.logit(prior.detection)) ** 2
-            / (prior.detection_sd**2 + prior.reviewer_sd**2 / t)
-            + t * skills.var(axis=1) / prior.reviewer_sd**2
-            + ((u - special.logit(prior.difficulty_sd / 4)) / prior.difficulty_sd_spread) ** 2
-        )
-        total = shares.sum(axis=1)
-        height = top + np.log(total) + skills @ counts.per_reviewer - squares / 2
-        return np.c_[height, shares / total[:, None], moments[0] / (1 - moments[0])]
+        chances = finder_chances(skills, theta[:, 0], 4 * special.expit(theta[:, 1]))
+        found = chances[:, 1:].sum(axis=1)
+        z = (theta[:, None] - centres[:, :2]) / sds[:, :2]
+        by_kind = weights * np.exp(-(z**2).sum(axis=-1) / 2) / sds[:, :2].prod(axis=1)
+        height = np.log(chances[:, 1:] / found[:, None]) @ tempered(f) + np.log(by_kind.sum(axis=1))
+        return np.c_[height, chances[:, 0] / found, by_kind.cumsum(axis=1) / by_kind.sum(axis=1)[:, None]]
 
-    start = np.r_[special.logit((counts.per_reviewer + 1) / (1.3 * found + 2)), -0.5]
-    theta = start + rng.normal(0, 0.3, (chains, t + 1))
+    theta = rng.normal([-1, -0.5], [1.5, 1], (chains, 2))
     state, kept = log_posterior(theta), []
     for step in range(steps):
         for half in 0, 1:  # Each half moves by differences within the other.
             mine, others = slice(half, None, 2), theta[1 - half :: 2]
-            scale = rng.choice([0.3, 1.7 / np.sqrt(t + 1), 1], (chains // 2, 1), p=[0.2, 0.7, 0.1])
+            scale = rng.choice([0.3, 1], (chains // 2, 1))
             proposal = theta[mine] + scale * (rng.permutation(others) - rng.permutation(others))
             with np.errstate(all="ignore"):  # A wild proposal gives nan, and is refused.
                 new = log_posterior(proposal)
             accepted = (np.log(rng.random(chains // 2)) < new[:, 0] - state[mine, 0])[:, None]
             theta[mine] = np.where(accepted, proposal, theta[mine])
             state[mine] = np.where(accepted, new, state[mine])
-        if step >= steps // 4 and step % 5 == 0:
+        if step >= steps // 6:
             kept.append(state.copy())
-    shares, odds = (part.ravel() for part in np.hsplit(np.vstack(kept)[:, 1:], 2))
-    remainders = negative_binomial(found, odds, prior).rvs((4, len(odds)), random_state=rng)
-    return np.quantile(
-        remainders.ravel(), levels, weights=np.tile(shares, 4), method="inverted_cdf"
-    )
+    draws = np.vstack(kept * 2)
+    kind = (draws[:, 2:-1] < rng.random((len(draws), 1))).sum(axis=1)
+    blind = np.exp(rng.normal(centres[kind, 2], sds[kind, 2]))
+    return draws[:, 1] + blind * (1 + draws[:, 1])
 
 
-def gaps(counts, rng, steps=1500):
+def chance_of_filter(f, skills, prior, rng, draws=100_000):
+    """By averaging over draws from the prior."""
+    n, several = f.sum(), np.r_[0, f[1:]]
+    if len(f) == 1 or 10 * f[0] >= n:
+        return 0
+    ease, sd, _ = draw_parameters(prior, rng, draws)
+    ease = rng.normal(ease, prior.reviewer_sd / np.sqrt(len(f)))
+    chances = np.vstack([finder_chances(skills, *p) for p in zip(np.split(ease, 50), np.split(sd, 50), strict=True)])
+    single, more = chances[:, 1], chances[:, 2:].sum(axis=1)
+    others = np.log(chances[:, 2:] / more[:, None]) @ tempered(several)[1:]
+    power = 300 / (300 + n)
+    first = f[0] * np.log(single) + several.sum() * np.log(more) - n * np.log(single + more)
+    filtered = special.logsumexp(others) + power * (f[0] * np.log(0.005) + several.sum() * np.log(0.995))
+    return special.expit(np.log(0.01) + filtered - special.logsumexp(others + power * first))
+
+
+def mcmc_quantiles(counts, levels, rng, steps, prior):
+    f, finds = counted(counts)
+    skills = panel_skills(f, finds, prior)
+    odds = sample_odds(f, skills, prior, rng, steps)
+    if doubt := chance_of_filter(f, skills, prior, rng):
+        alone = sample_odds(np.ones(1), np.zeros(1), prior, rng, steps)
+        odds = np.where(rng.random(len(odds)) < doubt, alone, odds)
+    remainders = negative_binomial(counts.found, np.minimum(odds, 1e6), prior).rvs(random_state=rng)
+    return np.quantile(remainders, levels, method="inverted_cdf")
+
+
+def gaps(counts, rng, steps=1200):
     """How far the bounds and the median are from MCMC's, in units of 5% or one defect."""
-    result, sampled = rc.estimate(counts), mcmc_quantiles(counts, [0.05, 0.5, 0.95], rng, steps)
-    return np.abs([result.lower, result.remaining, result.upper] - sampled) / np.maximum(
-        0.05 * sampled, 1
-    )
+    result = rc.estimate(counts)
+    sampled = mcmc_quantiles(counts, [0.05, 0.5, 0.95], rng, steps, rc.Prior())
+    ours = result.lower, result.remaining, result.upper
+    return np.abs(ours - sampled) / np.maximum(0.05 * sampled, 1)

@@ -13,12 +13,20 @@ import numpy as np
 import real_reviews as real
 import recapture as rc
 from recapture._base.files import atomic_write
-from recapture._learning.fit import Fit, Start
+from recapture._learning.fit import PriorFit, Start
 from recapture._learning.history import History
 from recapture._model.engine import kernels
 
 TARGET = Path(__file__).parent.parent / "python" / "recapture" / "_model" / "kinds.py"
-FIELDS = "detection", "detection_sd", "reviewer_sd", "difficulty_sd", "difficulty_sd_spread", "blind_share", "blind_share_spread"
+FIELDS = (
+    "detection",
+    "detection_sd",
+    "reviewer_sd",
+    "difficulty_sd",
+    "difficulty_sd_spread",
+    "blind_share",
+    "blind_share_spread",
+)
 # Where each fit starts, in the order of FIELDS. A kind has few sources, so these keep some weight.
 # People have little in the way of a blind spot, and machines may have a large one.
 STARTS = {
@@ -50,7 +58,7 @@ def fit(folder, kind, left_out=None):
                 weights += [SOURCE_WORTH / len(cells) / len(panels)] * len(panels)
     start = Start(rc.Prior(**dict(zip(FIELDS, STARTS[kind], strict=True))), CENTRE_SDS, START_WORTH)
     history = History(kernels, reviews, 1, rc.Method("bayes")._spec)
-    prior = Fit(history, start, np.array(weights)).prior()
+    prior = PriorFit(history, start, np.array(weights)).prior()
     return {name: float(f"{getattr(prior, name):.3g}") for name in FIELDS}
 
 
@@ -61,7 +69,7 @@ def held_out(folder, source):
         kind: fit(folder, kind, source if source in real.KINDS[kind] else None) for kind in STARTS
     }
     refitted = dataclass(frozen=True)(type("Refitted", (rc.Prior,), {"_fitted": fitted}))
-    return {"default": refitted(**fitted["inspection"])} | {k: refitted.named(k) for k in fitted}
+    return {"default": refitted(**fitted["inspection"], doubt=rc.Prior().doubt)} | {k: refitted.named(k) for k in fitted}
 
 
 def source_text(folder):

@@ -1,4 +1,4 @@
-"""Panels drawn from real reviews, and scores on them. docs/evidence/real-reviews.md defines both."""
+"""Panels drawn from real reviews, and scores on them. See docs/evidence/real-reviews.md."""
 
 import math
 import zlib
@@ -80,7 +80,11 @@ def draw(matrices, seed, sizes=SIZES, count=PANELS):
 @cache
 def cells(folder, source, part="all", seed=0):
     """`part` may be the "early" or the "late" contests."""
-    chosen = {"all": slice(None), "early": slice(EARLY_CONTESTS), "late": slice(EARLY_CONTESTS, None)}
+    chosen = {
+        "all": slice(None),
+        "early": slice(EARLY_CONTESTS),
+        "late": slice(EARLY_CONTESTS, None),
+    }
     return draw(documents(folder, source)[chosen[part]], [seed, zlib.crc32(source.encode())])
 
 

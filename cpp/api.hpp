@@ -24,8 +24,8 @@ struct Method {
   Bound bound;
   int option;  // The jackknife's order, or the variant of Chao's Mth.
   bool grouped;
-  double z;                // The normal quantile at the confidence level.
-  double radius;           // The square root of the chi-square(1) quantile at that level.
+  double z;       // The normal quantile at the confidence level.
+  double radius;  // The square root of the chi-square(1) quantile at that level.
   int every_column_below;
   MakeFitter make_fitter;  // Only if it fits one review at a time.
 };

@@ -49,17 +49,24 @@ struct Fields {
 
 inline bayes::Kind read_kind(Fields f) {
   using F = KindField;
-  return {f.get<double>(F::weight), f.get<double>(F::detection), f.get<double>(F::detection_sd),
-          f.get<double>(F::difficulty_sd), f.get<double>(F::difficulty_sd_spread),
-          f.get<double>(F::blind_share), f.get<double>(F::blind_share_spread)};
+  return {f.get<double>(F::weight),
+          f.get<double>(F::detection),
+          f.get<double>(F::detection_sd),
+          f.get<double>(F::difficulty_sd),
+          f.get<double>(F::difficulty_sd_spread),
+          f.get<double>(F::blind_share),
+          f.get<double>(F::blind_share_spread)};
 }
 
 // Returns a function that makes the model, which takes time and needs no GIL.
 inline auto read_bayes(Fields spec) {
   using F = BeliefField;
   const Fields f{spec[SpecField::prior]};
-  bayes::Belief belief{{}, f.get<double>(F::reviewer_sd), f.get<double>(F::misfit),
-                       f.get<double>(F::defects), f.get<double>(F::defects_spread)};
+  bayes::Belief belief{{},
+                       f.get<double>(F::reviewer_sd),
+                       f.get<double>(F::misfit),
+                       f.get<double>(F::defects),
+                       f.get<double>(F::defects_spread)};
   for (const py::handle kind : f[F::kinds]) belief.kinds.push_back(read_kind({kind}));
   // Even one review fills the widest vectors.
   const bayes::MakeModel make = bayes_for(forced ? *forced : *supported_kernels().back());
@@ -86,14 +93,16 @@ inline Method read_method(py::handle spec) {
           f.get<bool>(F::grouped),
           f.get<double>(F::z),
           f.get<double>(F::radius),
-          f.get<int>(F::every_column_below), read_fitter(estimator, f)};
+          f.get<int>(F::every_column_below),
+          read_fitter(estimator, f)};
 }
 
 inline CountArrays read_counts(Fields f) {
   using F = CountArraysField;
   const py::array frequencies = array_of(f[F::frequencies]);
   return {int(frequencies.shape(2)),       int(frequencies.shape(1)), data<Index>(frequencies),
-          data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap]), data<Index>(f[F::distinct])};
+          data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap]),
+          data<Index>(f[F::distinct])};
 }
 
 inline Matrices read_matrices(const py::array& cells) {
@@ -101,7 +110,7 @@ inline Matrices read_matrices(const py::array& cells) {
   return {static_cast<const char*>(cells.data()),
           int(cells.itemsize()),
           cells.dtype().kind() == 'f',
- cells.dtype().kind() == 'b',
+          cells.dtype().kind() == 'b',
           rows ? cells.shape(0) : 1,
           cells.shape(rows),
           int(cells.shape(rows + 1)),
@@ -181,11 +190,13 @@ class Evidence {
         columns(array_of(f[F::frequencies]).shape(2)),
         panels(data<Index>(f[F::panels])),
         frequencies(data<Index>(f[F::frequencies])),
+        squares(data<double>(f[F::squares])),
         known(data<Index>(f[F::known])),
         reviewers(data<Index>(f[F::reviewers])) {}
 
   // It lasts until the next call.
   const Review& operator[](Index i) {
+    review.squares = squares[i];
     review.known = double(known[i]);
     review.reviewers = int(reviewers[i]);
     review.groups.resize(groups);
@@ -193,7 +204,8 @@ class Evidence {
       group.panels.assign(panels + row * rounds, panels + (row + 1) * rounds);
       std::erase(group.panels, 0);
       const Index* const first = frequencies + row++ * columns;
-      group.frequencies.assign(first, first + std::reduce(group.panels.begin(), group.panels.end()));
+      group.frequencies.assign(first,
+                               first + std::reduce(group.panels.begin(), group.panels.end()));
     }
     heartbeat(200 * groups);
     return review;
@@ -202,7 +214,9 @@ class Evidence {
  private:
   using F = EvidenceField;
   Index groups, rounds, columns;
-  const Index *panels, *frequencies, *known, *reviewers;
+  const Index *panels, *frequencies;
+  const double* squares;
+  const Index *known, *reviewers;
   Review review;
 };
 

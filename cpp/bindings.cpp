@@ -37,14 +37,15 @@ void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle
            py::handle missed, py::handle total) {
   const OpenSource open(reviews);
   const TallyOutput out{read_counts({counts}), data<Index>(missed), data<Index>(total)};
-  const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr, out.counts.distinct != nullptr, grouped};
+  const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr,
+                    out.counts.distinct != nullptr, grouped};
   const py::gil_scoped_release unlocked;
   kernels(stop - start).tally(open.source, {start, stop}, needs, out);
 }
 
 EstimateOutput read_output(Fields f) {
   return {data<Index>(f[0]),  data<double>(f[1]), data<double>(f[2]),
-                           data<double>(f[3]), data<double>(f[4]), data<std::uint8_t>(f[5])};
+          data<double>(f[3]), data<double>(f[4]), data<std::uint8_t>(f[5])};
 }
 
 void fit(py::handle reviews, Index start, Index stop, py::handle spec, py::handle columns) {

@@ -17,7 +17,8 @@ struct Estimates {
 
 inline Needs operator|(Needs needs, const Method& method) {
   return {needs.alone || reads_alone(method.estimator),
-          needs.overlap || reads_overlap(method.estimator), needs.distinct || reads_distinct(method.estimator),needs.groups || method.grouped};
+          needs.overlap || reads_overlap(method.estimator),
+          needs.distinct || reads_distinct(method.estimator), needs.groups || method.grouped};
 }
 
 inline std::span<const Tallies> groups_of(const Block& block, const Method& method) {
@@ -134,8 +135,7 @@ class InLanes {
 // A method that fits the lanes' reviews in turn.
 class OneAtATime {
  public:
-  OneAtATime(const Method& chosen, int reviewers)
-      : method(chosen), fitter(method.make_fitter()) {
+  OneAtATime(const Method& chosen, int reviewers) : method(chosen), fitter(method.make_fitter()) {
     review.reviewers = reviewers;
   }
 
@@ -147,7 +147,13 @@ class OneAtATime {
       const int t = review.reviewers;
       const bool every = block.pooled.found[lane] < method.every_column_below;
       int panel = 0;
-      for (int j = 0; j < t; ++j) panel += every || block.pooled.distinct()[t + j][lane];
+      review.squares = 0;
+      for (int j = 0; j < t; ++j) {
+        if (!every && !block.pooled.distinct()[t + j][lane]) continue;
+        const double finds = block.pooled.per_reviewer()[j][lane];
+        review.squares += finds * finds;
+        ++panel;
+      }
       for (std::size_t g = 0; g < groups.size(); ++g) {
         const Real* const counts = every ? &groups[g].f(1) : groups[g].distinct();
         review.groups[g].panels.assign(1, panel);

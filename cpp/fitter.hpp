@@ -25,7 +25,7 @@ struct Review {
   }
 
   std::vector<Group> groups;
-  double known = 0;
+  double squares = 0, known = 0;
   int reviewers = 0;
 };
 

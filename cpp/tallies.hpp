@@ -91,8 +91,12 @@ struct Block {
 class Tallier {
  public:
   Tallier(int reviewers, Needs needs)
-      : t(reviewers), alone(needs.alone), exactly(std::bit_ceil(unsigned(t + 1))),
- signatures(needs.distinct ? t : 0, Word(0)), counted(signatures), masked(signatures) {}
+      : t(reviewers),
+        alone(needs.alone),
+        exactly(std::bit_ceil(unsigned(t + 1))),
+        signatures(needs.distinct ? t : 0, Word(0)),
+        counted(signatures),
+        masked(signatures) {}
 
   void add(const Word* columns, Tallies& out, Pass pass) {
     if (pass == Pass::distinct) return count_distinct(columns, out);
@@ -239,7 +243,7 @@ class Tallier {
 
   int t;
   bool alone;
-  std::vector<Word> exactly;  // [k]: the defects with k finders.
+  std::vector<Word> exactly;                      // [k]: the defects with k finders.
   std::vector<Word> signatures, counted, masked;  // For each reviewer.
 };
 

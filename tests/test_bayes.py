@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import recapture as rc
-from recapture._model.prior import _LIMITS
+from recapture._model.prior import LIMITS
 from support import (
     assert_paths_agree,
     assert_same_estimate,
@@ -31,7 +31,7 @@ EXTREMES = [
     rc.Counts([10**6, 10**3, 1, *[0] * 16, 1]),
 ]
 priors = st.builds(
-    rc.Prior, **{name: st.sampled_from(ends) | st.floats(*ends) for name, ends in _LIMITS.items()}
+    rc.Prior, **{name: st.sampled_from(ends) | st.floats(*ends) for name, ends in LIMITS.items()}
 )
 
 

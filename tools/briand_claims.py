@@ -155,11 +155,11 @@ def selection(table: rc.Evaluation, studies: dict[str, rc.Evaluation]) -> Iterat
     yield claim("Mth is significantly better than Mt.", [MT, MT_CHAO], [MTH])
     yield claim("Mth is not significantly better than Mh.", [JACKKNIFE, MH_CHAO], [MTH], False)
     picks = {"all eight": chosen} | {name: study.select() for name, study in studies.items()}
-    fours = {name: pick.recommended[4] for name, pick in picks.items()}
+    fours = {name: pick.paper_choice[4] for name, pick in picks.items()}
     finding = "; ".join(f"{method} for {name}" for name, method in fours.items())
     checks = [method == JACKKNIFE for method in fours.values()]
     text = "The jackknife is the method to use with 4 reviewers."
-    yield Claim("5", text, checks, f"`select()` recommends {finding}.")
+    yield Claim("5", text, checks, f"The paper's procedure picks {finding}.")
 
 
 def defects(table: rc.Evaluation) -> Iterator[Claim]:

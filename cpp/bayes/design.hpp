@@ -26,10 +26,35 @@ inline Reals at_nodes(const Reals& by_ease) {
   return means;
 }
 
+// The SD of this panel's skills, to the nearest quarter: the prior's, moved towards what the
+// reviewers' counts show by as much as they are sure.
+inline double skill_sd_of(const Review& review, double reviewer_sd) {
+  const double usual = reviewer_sd * reviewer_sd;
+  double finds = 0, disagreement = 0, variance = usual, t = 0;
+  for (const Group& group : review.groups) {
+    if (group.panels.empty()) continue;
+    t = group.panels[0];
+    for (int k = 1; k <= t; ++k) {
+      finds += k * group.frequencies[k - 1];
+      disagreement += k * (t - k) * group.frequencies[k - 1];
+    }
+  }
+  if (review.squares && disagreement) {
+    const double information = disagreement / (t * (t - 1));
+    // From 0 for equal counts, to 1 if one reviewer made every find.
+    const double imbalance =
+        std::sqrt(std::max(0., review.squares - finds * finds / t) / (t * (t - 1))) / information;
+    const double shown = std::sqrt(t) / 2 * log_of(2 / (1 - std::min(imbalance, 0.99)) - 1);
+    const double trust = usual / (usual + 1 / information);
+    variance = trust * trust * shown * shown + trust / information;
+  }
+  return std::min(std::floor(4 * std::sqrt(variance) + 0.5) / 4, 2.);
+}
+
 class Design {
  public:
-  // `panels` has the number of reviewers in each round.
-  Design(const bayes::Belief& belief, const std::vector<int>& panels)
+  // `panels` has the number of reviewers in each round, and `skill_sd` is their own SD.
+  Design(const bayes::Belief& belief, const std::vector<int>& panels, double skill_sd)
       : reviewers(std::accumulate(panels.begin(), panels.end(), 0)),
         ease(ease_levels, logit(of_kinds(belief, &bayes::Kind::detection)), panel_sd(belief)),
         spread(spread_levels,
@@ -38,7 +63,7 @@ class Design {
         kind_weights(of_kinds(belief, &bayes::Kind::weight)),
         unfound(defect_levels.packs(), Real(1)),
         one_misses(defect_levels.packs(), Real(0)) {
-    for (const int size : panels) add_round(size, belief.reviewer_sd);
+    for (const int size : panels) add_round(size, skill_sd);
     condition_on_being_found();
     for (int node = 0; node < node_packs * lanes; ++node) {
       doubles(prior)[node] = sum(prior_by_kind(node)) + 1e-200;
@@ -75,7 +100,8 @@ class Design {
     }
     Reals result = at_nodes(caught);
     for (int p = 0; p < node_packs; ++p) {
-      const Real rate = (counts[0] + steadiness) / (sum(counts) * exp(log_chances[0][p]) + steadiness);
+      const Real rate =
+          (counts[0] + steadiness) / (sum(counts) * exp(log_chances[0][p]) + steadiness);
       const Real share = min(result[p] / (found[p] * odds[p]), 1 - 1e-6);
       result[p] = odds[p] * (1 - exp(rate * log1p(-share)));
     }
@@ -109,9 +135,9 @@ class Design {
   }
 
   // Skills are evenly spaced. Until all rounds are in, `log_chances` holds chances, by ease.
-  void add_round(int t, double reviewer_sd) {
+  void add_round(int t, double skill_sd) {
     add_classes(t);
-    const double gap = reviewer_sd * std::sqrt(12. / (t * (t + 1)));
+    const double gap = skill_sd * std::sqrt(12. / (t * (t + 1)));
     Reals finders(t + 1);
     for (int p = 0; p < defect_levels.packs(); ++p) {
       finders[0] = unfound[p];
@@ -120,12 +146,14 @@ class Design {
         const Real miss = 1 / (1 + chance), hit = chance * miss;
         finders[j + 1] = 0;
         // The small term keeps one defect that fits nowhere from ruling out every node.
-        for (int k = j + 1; k > 0; --k) finders[k] = finders[k] * miss + finders[k - 1] * hit + 1e-100;
+        for (int k = j + 1; k > 0; --k)
+          finders[k] = finders[k] * miss + finders[k - 1] * hit + 1e-100;
         finders[0] = finders[0] * miss + 1e-100;
         one_misses[p] += miss / reviewers;
       }
       unfound[p] = finders[0];
-      for (int k = 1; k <= t; ++k) log_chances[classes[classes.size() - t + k - 1]][p] += finders[k];
+      for (int k = 1; k <= t; ++k)
+        log_chances[classes[classes.size() - t + k - 1]][p] += finders[k];
       heartbeat(Index{t} * t);
     }
   }
@@ -147,7 +175,7 @@ class Design {
   }
 
   Real kind_weights;
-  std::vector<int> classes;  // Of each entry of the frequencies.
+  std::vector<int> classes;   // Of each entry of the frequencies.
   Reals unfound, one_misses;  // By a defect's ease.
   Reals found = Reals(node_packs);
 };

@@ -73,7 +73,9 @@ struct Lattice {
   constexpr int packs() const { return count / lanes; }
   constexpr double at(double level) const { return low + step * level; }
   Real pack(int p) const { return low + step * (p * lanes + lane_index()); }
-  Real position(const Real& x) const { return min(count - 1.000001, max(0, (x - low) * (1 / step))); }
+  Real position(const Real& x) const {
+    return min(count - 1.000001, max(0, (x - low) * (1 / step)));
+  }
 };
 
 // The mean log odds of a find; logit(difficulty's SD / 4); and the log odds of being missed, or of
@@ -122,7 +124,8 @@ inline Doubles bell(double sd_in_steps, double reach) {
   Doubles weights;
   for (int first = -side; first <= side; first += lanes) {
     const Real z = (first + lane_index()) / std::max(sd_in_steps, 1e-9), height = exp(-0.5 * z * z);
-    for (int lane = 0; lane < lanes && first + lane <= side; ++lane) weights.push_back(height[lane]);
+    for (int lane = 0; lane < lanes && first + lane <= side; ++lane)
+      weights.push_back(height[lane]);
   }
   const double total = sum(weights);
   for (double& weight : weights) weight /= total;

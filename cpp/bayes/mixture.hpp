@@ -72,7 +72,8 @@ class Tabulator {
   Tabulator(const NegativeBinomial& family, const Reals& weights, const Reals& means, double from)
       : nb(family), least(from), table{{least - 1}, {0}} {
     Reals given = weights;
-    for (std::size_t i = 0; least && i < means.size(); ++i) given[i] *= nb.tail(least, means[i]).chance;
+    for (std::size_t i = 0; least && i < means.size(); ++i)
+      given[i] *= nb.tail(least, means[i]).chance;
     const double negligible = 1e-9 * sum(given);
     Real total = 0;
     Reals highest{least};
@@ -139,7 +140,8 @@ class Tabulator {
       const Real growth = scale * exp(nb.log_coefficient(first + half * (i + lane_index())) - base);
       for (int lane = 0; lane < lanes && !enough(table); lane += 2) {
         const double p1 = growth[lane] * step(), p2 = growth[lane + 1] * step();
-        append(2 * half, half * (p0 + 4 * p1 + p2) / 3 + (p2 - p0) / 2 + (p0 - 2 * p1 + p2) / (6 * half));
+        append(2 * half,
+               half * (p0 + 4 * p1 + p2) / 3 + (p2 - p0) / 2 + (p0 - 2 * p1 + p2) / (6 * half));
         p0 = p2;
       }
     }
@@ -164,7 +166,8 @@ inline double chance_at(const Table& table, double count) {
 // Where the straight lines between the table's points reach a level.
 inline double crossing(const Table& table, double level) {
   const auto &counts = table.counts, &chances = table.chances;
-  const auto cell = std::lower_bound(chances.begin(), chances.end() - 1, level) - chances.begin() - 1;
+  const auto cell =
+      std::lower_bound(chances.begin(), chances.end() - 1, level) - chances.begin() - 1;
   const double part = (level - chances[cell]) / (chances[cell + 1] - chances[cell]);
   return counts[cell] + part * (counts[cell + 1] - counts[cell]);
 }

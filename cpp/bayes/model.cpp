@@ -27,7 +27,11 @@ class Fit {
  public:
   // `sorted` are the groups that found anything, or else one that did not.
   Fit(Tables& prepared, const Review& review, const std::vector<Group>& sorted)
-      : tables(prepared), groups(sorted), known(review.known), found(review.found()),
+      : tables(prepared),
+        groups(sorted),
+        skill_sd(skill_sd_of(review, tables.belief.reviewer_sd)),
+        known(review.known),
+        found(review.found()),
         base(found + tables.usual.shape),
         nb(1 / (1 / base + tables.belief.misfit * tables.belief.misfit)),
         means(odds_at_levels()) {
@@ -53,14 +57,18 @@ class Fit {
     Reals weights = by_odds();
     double expected = 0;
     for (const Atom& atom : atoms(extra)) {
-      const double share = read(atom, weight), mean = atom.gain * read(atom, scale);
+      const double share = read(atom, weight);
       if (share <= 0) continue;
-      const double uncaught = std::max(0., 1 - atom.gain / odds_of(atom));
-      const double sd = uncaught * tables.belief.reviewer_sd *
-                        std::sqrt(1. / atom.design->reviewers + 1 / std::max(extra, 1.));
-      const Real positions = odds_levels.position(log(Real(mean / share / base + 1e-30)) - sd * sd / 2 +
-                                                  sd * std::sqrt(3.) * (lane_index() - 1));
-      for (int z = 0; z < 3; ++z) place_at(positions[z]).add(share * (z == 1 ? 4 : 1) / 6, doubles(weights));
+      const double unit = std::max(0., 1 - atom.gain / odds_of(atom)) * tables.belief.reviewer_sd;
+      const double panel = 1. / atom.design->reviewers;
+      const double sd = unit * std::sqrt(panel + 1 / std::max(extra, 1.));
+      // The pool is more varied than a small panel shows, which raises the mean.
+      const double mean = atom.gain * read(atom, scale) * (1 + unit * unit * panel);
+      const Real positions =
+          odds_levels.position(log(Real(mean / share / base + 1e-30)) - sd * sd / 2 +
+                               sd * std::sqrt(3.) * (lane_index() - 1));
+      for (int z = 0; z < 3; ++z)
+        place_at(positions[z]).add(share * (z == 1 ? 4 : 1) / 6, doubles(weights));
       expected += mean;
     }
     const Table table = Tabulator(nb, weights, means, 0)({.chance = level});
@@ -93,17 +101,20 @@ class Fit {
     const Atoms& all = atoms();
     const Design& design = *all[0].design;
     Doubles before(ease_levels.count), after = before;
-    for (int node = 0; node < node_packs * lanes; ++node) before[ease_of(node)] += doubles(design.prior)[node];
+    for (int node = 0; node < node_packs * lanes; ++node)
+      before[ease_of(node)] += doubles(design.prior)[node];
     for (const Atom& atom : all) after[ease_of(atom.node)] += sum(atom.by_kind());
     const auto variance = [](const Doubles& weights) {
       double first = 0, second = 0;
-      for (int i = 0; i < ease_levels.count; ++i) first += weights[i] * i, second += weights[i] * i * i;
+      for (int i = 0; i < ease_levels.count; ++i)
+        first += weights[i] * i, second += weights[i] * i * i;
       return second - first * first;
     };
     return variance(after) / (variance(before) + 1e-6);
   }
 
-  // Here the known misses are all that surfaced, of a share that would have. The prior has one kind.
+  // Here the known misses are all that surfaced, of a share that would have. The prior has one
+  // kind.
   Answer lesson(double surfaced) {
     Reals chances = means;
     for (Real& chance : chances) chance = nb.pmf(known, surfaced * chance) + 1e-200;
@@ -116,7 +127,7 @@ class Fit {
       moments[2 * quantity + 1] += likelihood * prior.bend[level];
     };
     Doubles visible(odds_levels.count);
-    for (const Atom& atom : tables.overlap(groups, 0, false)) {
+    for (const Atom& atom : tables.overlap(groups, skill_sd, 0, false)) {
       const Design& design = *atom.design;
       const double weight = atom.weight * place_at(atom.position).read(&given[0])[0];
       const int ease = ease_of(atom.node), spread = spread_of(atom.node);
@@ -129,7 +140,8 @@ class Fit {
       if (visible[level] == 0) continue;
       const double* const positions = doubles(tables.blind.from(level).positions);
       for (int b = 0; b < blind_levels.count; ++b) {
-        add(2, tables.blind.share, b, visible[level] * place_at(positions[b]).read(doubles(chances)));
+        add(2, tables.blind.share, b,
+            visible[level] * place_at(positions[b]).read(doubles(chances)));
       }
     }
     for (int i = 0; i < answer_size; i += 2) {
@@ -147,14 +159,15 @@ class Fit {
     for (const Atom& atom : atoms()) {
       const double share = read(atom, weight);
       if (share <= 0) continue;
-      rows.push_back({share, ease_levels.at(ease_of(atom.node)), difficulty_sd_at(spread_of(atom.node)),
+      rows.push_back({share, ease_levels.at(ease_of(atom.node)),
+                      difficulty_sd_at(spread_of(atom.node)),
                       odds_of(atom) * read(atom, scale) / share, read(atom, all) / share});
     }
     return rows;
   }
 
  private:
-  const Atoms& atoms(double extra = 0) { return tables.overlap(groups, extra, true); }
+  const Atoms& atoms(double extra = 0) { return tables.overlap(groups, skill_sd, extra, true); }
 
   static double odds_of(const Atom& atom) {
     return place_at(atom.position).read(doubles(odds_at_levels()));
@@ -180,7 +193,7 @@ class Fit {
 
   Tables& tables;
   const std::vector<Group>& groups;
-  const double known, found, base;
+  const double skill_sd, known, found, base;
   const NegativeBinomial nb;
   Reals means;  // Of the remainder, at each level of the odds.
 };
@@ -188,7 +201,8 @@ class Fit {
 class Model final : public bayes::Model {
  public:
   Model(const Belief& belief, double confidence_level)
-      : tables(spare && spare->belief == belief ? std::move(spare) : std::make_unique<Tables>(belief)),
+      : tables(spare && spare->belief == belief ? std::move(spare)
+                                                : std::make_unique<Tables>(belief)),
         level(confidence_level) {}
   ~Model() override { spare = std::move(tables); }
 
@@ -204,7 +218,8 @@ class Model final : public bayes::Model {
     const auto compute = [&] { return ask(fit(review), question, argument); };
     if (review.groups.size() > 1) return compute();
     const Group& group = review.groups[0];
-    key = {double(question), argument, review.known};
+    key = {double(question), argument, review.known,
+           skill_sd_of(review, tables->belief.reviewer_sd)};
     key.insert(key.end(), group.panels.begin(), group.panels.end());
     key.push_back(-1);
     key.insert(key.end(), group.frequencies.begin(), group.frequencies.end());

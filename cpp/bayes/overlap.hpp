@@ -32,11 +32,14 @@ class OverlapModel {
   explicit OverlapModel(const bayes::Belief& chosen) : belief(chosen) {}
 
   // They last until the next call. Gains are left at 0 without `extra` reviewers.
-  const Atoms& operator()(const std::vector<Group>& groups, double extra, bool doubt_overlap) {
-    if (designs.size() > 128) designs.clear();
+  const Atoms& operator()(const std::vector<Group>& groups, double panel_sd, double extra,
+                          bool doubt_overlap) {
+    if (rows_held > 3000) designs.clear(), rows_held = 0;
+    skill_sd = panel_sd;
     atoms.clear();
     doubt = doubt_overlap ? chance_of_filter(groups) : 0;
-    groups.size() == 1 ? add_one(groups[0], extra, 1 - doubt) : add_groups(groups, extra, 1 - doubt);
+    groups.size() == 1 ? add_one(groups[0], extra, 1 - doubt)
+                       : add_groups(groups, extra, 1 - doubt);
     if (doubt > 0) add_one({{1}, {1}}, extra, doubt);
     return atoms;
   }
@@ -47,7 +50,10 @@ class OverlapModel {
   static constexpr double negligible = -16;  // A log weight, from the highest.
 
   const Design& design_of(const Group& group) {
-    return designs.try_emplace(group.panels, belief, group.panels).first->second;
+    const auto [entry, is_new] =
+        designs[skill_sd].try_emplace(group.panels, belief, group.panels, skill_sd);
+    if (is_new) rows_held += entry->second.log_chances.size() + 8;
+    return entry->second;
   }
 
   void add_one(const Group& group, double extra, double share) {
@@ -107,7 +113,8 @@ class OverlapModel {
       if (group.panels[0] < 2) continue;
       const Design& design = *(widest = &design_of(group));
       Doubles counts = design.classify(group.frequencies);
-      const double once = std::exchange(counts[0], 0), more = sum(counts), trust = tempering(counts);
+      const double once = std::exchange(counts[0], 0), more = sum(counts),
+                   trust = tempering(counts);
       design.add_log_likelihood(counts, trust, others);
       for (int p = 0; p < node_packs; ++p) {
         others[p] -= trust * more * design.log_several[p];
@@ -137,8 +144,8 @@ class OverlapModel {
   void add_groups(const std::vector<Group>& sorted, double extra, double share) {
     std::vector<Totals> totals;
     for (const auto& [sd, chance] : {std::pair{0., 0.8}, {0.6, 0.1}, {1.2, 0.06}, {2., 0.04}}) {
- totals.push_back({log_of(chance), bell(sd / ease_levels.step, 3.45)});
-}
+      totals.push_back({log_of(chance), bell(sd / ease_levels.step, 3.45)});
+    }
     double found = 0, counted = 0, deserved = 0;
     for (auto group = sorted.begin(); group != sorted.end();) {
       const auto next = std::upper_bound(group, sorted.end(), *group);
@@ -154,7 +161,8 @@ class OverlapModel {
     double top = -infinity;
     for (Totals& each : totals) {
       for (int p = 0; p < node_packs; ++p) {
-        each.height[p] = each.log_prior + widest.log_prior[p] + std::min(1., deserved / counted) * each.height[p];
+        each.height[p] = each.log_prior + widest.log_prior[p] +
+                         std::min(1., deserved / counted) * each.height[p];
       }
       top = std::max(top, largest(each.height));
     }
@@ -217,8 +225,9 @@ class OverlapModel {
         const Real position = odds_levels.position(centre + 0.8 * (z - 3) * sqrt(variance));
         for (int lane = 0; lane < lanes; ++lane) {
           if (!wanted[lane]) continue;
-          atoms.push_back({&design, p * lanes + lane, weights[z] * weight[lane] / design.prior[p][lane],
-                           position[lane], each.gain[p][lane] / found});
+          atoms.push_back({&design, p * lanes + lane,
+                           weights[z] * weight[lane] / design.prior[p][lane], position[lane],
+                           each.gain[p][lane] / found});
         }
       }
     }
@@ -226,7 +235,9 @@ class OverlapModel {
   }
 
   const bayes::Belief& belief;
-  std::map<std::vector<int>, Design> designs;
+  std::map<double, std::map<std::vector<int>, Design>> designs;
+  std::size_t rows_held = 0;  // Of all the designs, at 11 kB each.
+  double skill_sd = 0;
   Reals heights;
   Atoms atoms;
 };

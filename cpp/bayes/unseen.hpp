@@ -44,7 +44,8 @@ class BlindSpot {
     }
     const double* const positions = doubles(row.positions);
     Reals weights(odds_levels.count, Real(0));
-    for (int b = 0; b < blind_levels.count; ++b) place_at(positions[b]).add(share.mass[b], &weights[0]);
+    for (int b = 0; b < blind_levels.count; ++b)
+      place_at(positions[b]).add(share.mass[b], &weights[0]);
     row.weights.assign(&weights[level], &weights[int(positions[blind_levels.count - 1]) + 1] + 1);
     return row;
   }
@@ -59,7 +60,8 @@ class BlindSpot {
       for (const Real& part : from(level).weights) *out++ += weight * part;
     }
     Reals result = by_odds();
-    for (int level = 0; level < odds_levels.count; ++level) doubles(result)[level] = sum(totals[level]);
+    for (int level = 0; level < odds_levels.count; ++level)
+      doubles(result)[level] = sum(totals[level]);
     return result;
   }
 
@@ -138,7 +140,8 @@ class UsualSize {
       const Real fall = log1p(rates[p] / detected);
       const Real weight = chances[p] * exp(-shape * log1p(detected / rates[p]) - found * fall);
       const Real position = odds_levels.position(odds_levels.at(level) - fall);
-      for (int lane = 0; lane < lanes; ++lane) place_at(position[lane]).add(weight[lane], doubles(row));
+      for (int lane = 0; lane < lanes; ++lane)
+        place_at(position[lane]).add(weight[lane], doubles(row));
     }
     return row;
   }

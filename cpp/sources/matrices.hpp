@@ -45,7 +45,8 @@ struct Marks {
 };
 
 // NumPy takes any byte but 0 for true.
-inline void read_booleans(const char* cells, Index count, Index stride, std::uint8_t* __restrict marks) {
+inline void read_booleans(const char* cells, Index count, Index stride,
+                          std::uint8_t* __restrict marks) {
   if (stride == 1) {
     for (Index i = 0; i < count; ++i) marks[i] = cells[i] != 0;
   } else {

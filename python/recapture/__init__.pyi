@@ -11,6 +11,7 @@ from ._inference.forecast import (
 )
 from ._inference.posterior import Posterior as Posterior
 from ._inference.result import Estimate as Estimate
+from ._learning.learn import backtest as backtest, learn as learn
 from ._model.counts import Counts as Counts
 from ._model.declarations import STATUSES as STATUSES
 from ._model.grid import grid as grid
@@ -19,6 +20,11 @@ from ._model.prior import Prior as Prior
 from ._model.review import Review as Review
 from ._model.rounds import Rounds as Rounds
 from ._model.scenario import Beta as Beta, LogitNormal as LogitNormal, Scenario as Scenario
+from ._planning.plan import plan as plan
+from ._reporting.combined import (
+    CombinedReport as CombinedReport,
+    report_together as report_together,
+)
 from ._reporting.report import Report as Report, report as report
 from ._simulation.replicates import Replicates as Replicates, simulate as simulate
 from ._simulation.study import Study as Study
@@ -31,6 +37,4 @@ from .evaluation import (
     PercentageFilter as PercentageFilter,
     evaluate as evaluate,
 )
-from .readers import read as read, read_all as read_all
-from ._learning.learn import backtest as backtest, learn as learn
-from ._planning.plan import plan as plan
+from .readers import ReadingWarning as ReadingWarning, read as read, read_all as read_all

@@ -13,6 +13,7 @@ from recapture._base.text import printable
 from recapture._inference.estimate import estimate
 from recapture._model.declarations import ESTIMATORS
 from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.prior import Prior
 from recapture._model.review import Review
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import Data
@@ -74,6 +75,7 @@ def crosscheck(
     data: Data | Scenario,
     methods: MethodLike | Iterable[MethodLike] | None = None,
     *,
+    prior: Prior | str | None = None,
     replicates: int = 20,
     rng: Seed = None,
 ) -> CrossCheck:
@@ -85,7 +87,7 @@ def crosscheck(
     >>> crosscheck([[1, 1, 0], [0, 1, 0], [1, 0, 1], [0, 0, 1]]).agree
     True
     """
-    chosen = _every_method(data) if methods is None else resolve_all(methods)
+    chosen = resolve_all(_every_method(data) if methods is None else methods, prior)
     if not isinstance(data, Scenario):
         return CrossCheck(tuple(_estimates(data, data, chosen)))
     count, seed = whole_number("replicates", replicates, 1, 10**6), settle_seed(rng)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from recapture._base.text import plural
-from recapture._inference.target import Limit, Target
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +11,9 @@ import numpy as np
 
 from recapture._base.arrays import unwrap
 from recapture._base.checks import MAX_REVIEWERS, number, whole_number
+from recapture._base.text import plural
 from recapture._inference.inquiry import Inquiry, inquire
-from recapture._model.declarations import Question
+from recapture._inference.target import Limit, Target
 from recapture._model.engine import kernels
 from recapture._model.prior import Prior
 from recapture._model.tallying import Data

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from itertools import chain, compress
-from recapture._base.text import some
-from recapture._model.declarations import SMALL_REVIEW
-from recapture._model.evidence import counted_columns
-from recapture._model.rounds import Rounds, is_whole
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import chain, compress
 from statistics import median
 from typing import Any
 
 import numpy as np
 
 from recapture._base.arrays import Floats
+from recapture._base.text import some
 from recapture._inference.assumptions import equal_defects, equal_reviewers
 from recapture._inference.inquiry import Inquiry
 from recapture._model.counts import Counts
-from recapture._model.declarations import Question
+from recapture._model.declarations import SMALL_REVIEW, Question
 from recapture._model.engine import Engine
+from recapture._model.evidence import counted_columns
 from recapture._model.methods import Method, named
 from recapture._model.review import Review
+from recapture._model.rounds import Rounds, is_whole
 from recapture._model.tallying import Data, as_counts, count_arrays
 
 SIGNIFICANCE = 0.05
@@ -176,7 +175,7 @@ def _about_prior(engine: Engine, data: Data, method: Method) -> Iterator[Diagnos
     if filtered > 0.2:
         yield Diagnostic(
             "unexplained-overlap",
-            "Independent work would have left more single finds, so the reviewers may count as one.",
+            "Independent work would leave more single finds, so the reviewers may count as one.",
         )
     if weight > 0.5:
         message = "The estimate rests more on the prior than on this review."

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from numpy.typing import NDArray
-from recapture._inference.partial import estimate_parts
-from recapture._model.evidence import gather
-from recapture._model.rounds import Rounds, is_whole
 import math
+from collections.abc import Callable
 from typing import Any, Unpack, overload
 
 import numpy as np
 from numpy import ndarray
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from recapture._base.arrays import Floats
 from recapture._base.checks import check_marks, check_memory, numeric_array, require
 from recapture._base.threads import split, worker_count
+from recapture._inference.partial import estimate_parts
 from recapture._inference.result import Estimate
 from recapture._model.counts import Counts
 from recapture._model.declarations import STATUSES
-from recapture._model.engine import COMPILED, Engine, Source, kernels
+from recapture._model.engine import COMPILED, Engine, kernels
+from recapture._model.evidence import gather
 from recapture._model.methods import DEFAULT, Method, MethodOptions, named, resolve
 from recapture._model.review import Review
+from recapture._model.rounds import Rounds, is_whole
 from recapture._model.tallying import Data, as_cells, as_counts, count_arrays
 
 
@@ -127,7 +126,12 @@ def _from_counts(engine: Engine, data: Data, method: Method, workers: int) -> Es
 
 
 def _batch(
-    verb: Callable[..., None], source: object, shape: tuple[int, ...], method: Method, workers: int, least: int
+    verb: Callable[..., None],
+    source: object,
+    shape: tuple[int, ...],
+    method: Method,
+    workers: int,
+    least: int,
 ) -> Estimate[Any]:
     count = math.prod(shape)
     check_memory(f"{count:,} estimates", 41 * count, "estimate the batch in parts")

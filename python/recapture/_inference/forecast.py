@@ -59,7 +59,7 @@ def forecast(
 
     >>> from recapture import Counts
     >>> forecast(Counts([25, 22, 13, 5, 1, 2], per_reviewer=[16, 28, 20, 26, 23, 32]))
-    <Forecast for 1 more: 3.6 new defects (0 to 9), ok>
+    <Forecast for 1 more: 3.2 new defects (0 to 8), ok>
     """
     inquiry = inquire(
         kernels, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped

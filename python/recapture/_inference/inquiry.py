@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, Unpack
 
 import numpy as np
@@ -36,7 +35,9 @@ class Inquiry:
 
     def ask(self, question: Question, argument: ArrayLike = 0) -> list[Any]:
         """The answer's numbers: floats or arrays, with `nan` for a review that cannot be used."""
-        answers = ask(self.engine, self.evidence, self.method._spec, question, argument, self.workers)
+        answers = ask(
+            self.engine, self.evidence, self.method._spec, question, argument, self.workers
+        )
         return [unwrap(column.reshape(self.shape)) for column in answers.T]
 
     def gain(self, extra: int) -> list[Any]:
@@ -61,7 +62,12 @@ def inquire(engine: Engine, data: Data, workers: int, **options: Unpack[MethodOp
 
 
 def ask(
-    engine: Engine, evidence: Evidence, spec: Spec, question: Question, argument: ArrayLike, workers: int = 1
+    engine: Engine,
+    evidence: Evidence,
+    spec: Spec,
+    question: Question,
+    argument: ArrayLike,
+    workers: int = 1,
 ) -> Floats:
     """A row of answers for each review."""
     count = len(evidence.known)

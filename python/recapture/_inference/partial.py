@@ -1,8 +1,8 @@
 """Classical estimates where reviewers read different parts.
 
 Models M0 and Mt are fitted to all parts at once, by the conditional likelihood of Huggins (1989).
-Any other method runs on the defects that equally many reviewers looked at. Where it has no estimate,
-as where only one looked, the fit of Mt stands in.
+Any other method runs on the defects that equally many reviewers looked at. Where it has no
+estimate, as where only one looked, the fit of Mt stands in.
 """
 
 from __future__ import annotations
@@ -87,7 +87,7 @@ def _by_skills(matrix: Any, seen: Any, wanted: NDArray[np.bool_], method: Method
 
 
 def _fit(patterns: Any, counts: Any, finds: Any, sd: float) -> tuple[Floats, Floats, Floats]:
-    """By Newton's method: each pattern's chances of a find and odds of a miss, and the information."""
+    """Each pattern's chances of a find and odds of a miss, and the information."""
     t = len(finds)
     tie = (np.eye(t) - 1 / t) / sd**2 + 1e-9 * np.eye(t)
     skills = np.zeros(t)

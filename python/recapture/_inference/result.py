@@ -26,7 +26,7 @@ class Estimate(Generic[Value]):
     """How many defects remain: floats for one review, arrays for a batch.
 
     `lower` and `upper` bound `remaining`, each one-sided at the method's confidence level.
-    `status` is "ok", or names what is wrong; docs/methods.md lists the names.
+    `status` is "ok", or names what is wrong; docs/reference/methods.md lists the names.
     """
 
     found: Value
@@ -117,6 +117,6 @@ def estimates_section(title: str, results: Sequence[Estimate[Any]]) -> Section:
     return Section(title, rows, ("Method", *FIGURE_HEADINGS), numeric=range(1, 5))
 
 
-def cautions_section(result: Estimate[Any], *more: str) -> list[Section]:
-    cautions = [*more, *(check.message for check in result.diagnostics if check.flagged)]
+def cautions_section(result: Estimate[Any]) -> list[Section]:
+    cautions = [check.message for check in result.diagnostics if check.flagged]
     return [Section("Cautions", [("!", caution) for caution in cautions])] if cautions else []

@@ -63,7 +63,9 @@ class Target:
         return unwrap(chance)
 
     def __str__(self) -> str:
-        parts = [f"of type {name!r} at most {most:,} remain" for name, most in self.most_by_type.items()]
+        parts = [
+            f"of type {name!r} at most {most:,} remain" for name, most in self.most_by_type.items()
+        ]
         if self.most is not None:
             parts.insert(0, f"at most {plural(self.most, 'defect')} remain{'s' * (self.most == 1)}")
         if self.effectiveness is not None:
@@ -72,7 +74,7 @@ class Target:
 
 
 def _chance_for_type(inquiry: Inquiry, name: str, most: int) -> float:
-    """Missed defects are most like those found just once, so those give the type's share of them."""
+    """Missed defects are most like those found just once, which so give the type's share."""
     from scipy.stats import betabinom
 
     members, finders = _members(inquiry.data, name)
@@ -90,7 +92,7 @@ def _chance_for_type(inquiry: Inquiry, name: str, most: int) -> float:
         from scipy.special import betainc
 
         within = betainc(*shape, np.minimum(room / np.maximum(unknown, 1), 1))
-    return float(min(np.diff(posterior.chances) @ within, 1))
+    return min(float(np.diff(posterior.chances) @ within), 1.0)
 
 
 def _members(review: object, name: str) -> tuple[Any, Any]:
@@ -103,6 +105,10 @@ def _members(review: object, name: str) -> tuple[Any, Any]:
             "column with the group option"
         )
     types = [str(group).casefold() for group in review.groups or ()]
-    if name.casefold() not in types and (near := get_close_matches(name.casefold(), set(types), 1, 0.75)):
+    if name.casefold() not in types and (
+        near := get_close_matches(name.casefold(), set(types), 1, 0.75)
+    ):
         raise ValueError(f"max_remaining names the type {name!r}; did you mean {near[0]!r}?")
-    return np.array([each == name.casefold() for each in types], np.bool_), review.matrix.sum(axis=1)
+    return np.array([each == name.casefold() for each in types], np.bool_), review.matrix.sum(
+        axis=1
+    )

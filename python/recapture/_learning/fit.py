@@ -31,7 +31,7 @@ class Start(NamedTuple):
     reviews: float  # How many reviews its spreads are worth.
 
 
-class Fit:
+class PriorFit:
     """`weights` has an entry for each review, and 0 leaves one out."""
 
     def __init__(self, history: History, start: Start, weights: Floats, workers: int = 1) -> None:
@@ -58,9 +58,13 @@ class Fit:
         """For each review and quantity: the slope, its square, and the curvature's parts."""
         history = self.history
         belief = self._prior(self.centres, self.variances, self.moments)._belief()
-        spec = history.spec._replace(prior=belief._replace(kinds=(belief.kinds[0]._replace(weight=1),)))
+        spec = history.spec._replace(
+            prior=belief._replace(kinds=(belief.kinds[0]._replace(weight=1),))
+        )
         question = Question.LESSON, history.surfaced
-        answers = np.nan_to_num(ask(history.engine, history.evidence, spec, *question, self.workers))
+        answers = np.nan_to_num(
+            ask(history.engine, history.evidence, spec, *question, self.workers)
+        )
         slope, curvature = answers[:, ::2], answers[:, 1::2]
         down, up = np.maximum(curvature, 0), np.maximum(-curvature, 0)
         return np.stack([slope, slope**2, down, up, down**2], axis=1)

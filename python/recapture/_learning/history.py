@@ -42,7 +42,7 @@ class History:
         return len(self.reviews)
 
     def _skills(self, review: Review) -> tuple[float, float]:
-        """Cochran's Q measures how much more the reviewers' finds vary than chance would have it."""
+        """Cochran's Q measures how much more the reviewers' finds vary than by chance."""
         marks = review.matrix[:, counted_columns(self.engine, review, self.spec)]
         t, finders = marks.shape[1], marks.sum(axis=1)
         if t < 2 or not is_whole(review):
@@ -54,7 +54,10 @@ class History:
 
 def _stack(arrays: Sequence[Any]) -> Any:
     """Join along the first axis, padding the others with zeros."""
-    stacked = np.zeros((len(arrays), *np.max([a.shape for a in arrays], axis=0)[1:]), np.int64)
+    stacked = np.zeros(
+        (len(arrays), *np.max([a.shape for a in arrays], axis=0)[1:]), arrays[0].dtype
+    )
     for place, array in enumerate(arrays):
-        stacked[place, *map(slice, array.shape[1:])] = array[0]
+        corner: Any = place, *map(slice, array.shape[1:])
+        stacked[corner] = array[0]
     return stacked

@@ -13,18 +13,20 @@ from recapture._base.threads import worker_count
 from recapture._inference.decide import decide_with
 from recapture._inference.inquiry import Inquiry
 from recapture._inference.target import Limit, Target
-from recapture._learning.fit import Fit, Start
+from recapture._learning.fit import PriorFit, Start
 from recapture._learning.history import History
 from recapture._model.collection import Reviews
 from recapture._model.engine import Engine, kernels
 from recapture._model.methods import Method
-from recapture._model.prior import Prior
+from recapture._model.prior import DEFAULT_DOUBT, Prior
 from recapture._model.review import Review
 from recapture._model.rounds import Rounds
 
 # The default's centres, but open to any of the kinds. Its size is a placeholder for the history's.
 _START = Start(
-    Prior(detection_sd=0.7, blind_share=0.03, blind_share_spread=1.0, defects=1, defects_spread=0.7),
+    Prior(
+        detection_sd=0.7, blind_share=0.03, blind_share_spread=1.0, defects=1, defects_spread=0.7
+    ),
     centre_sds=(1.5, 0.8, 2.0),
     reviews=2,
 )
@@ -48,7 +50,7 @@ def learn(reviews: Reviews, *, surfaced: float, workers: int = 1) -> Prior:
 
 def learn_with(engine: Engine, reviews: Reviews, surfaced: float, workers: int) -> Prior:
     history = _history(engine, reviews, surfaced)
-    fit = Fit(history, _START, np.ones(len(history)), worker_count(workers))
+    fit = PriorFit(history, _START, np.ones(len(history)), worker_count(workers))
     return _learned(fit.prior(), len(history))
 
 
@@ -57,7 +59,7 @@ def _history(engine: Engine, reviews: Reviews, surfaced: float) -> History:
 
 
 def _learned(prior: Prior, count: int) -> Prior:
-    return replace(prior, doubt=Prior().doubt * 3 / (3 + count), learned_from=count)
+    return replace(prior, doubt=DEFAULT_DOUBT * 2 / (2 + count), learned_from=count)
 
 
 def backtest(
@@ -80,7 +82,9 @@ def backtest(
     """
     target, history = Target.of(effectiveness, max_remaining), _history(kernels, reviews, surfaced)
     if len(history) < 2:
-        raise ValueError("the history has one review; give two or more, so that one can be left out")
+        raise ValueError(
+            "the history has one review; give two or more, so that one can be left out"
+        )
     priors = _left_out(history, worker_count(workers))
     rows = [
         {"review": name, "prior": each.name} | _score(review, each, history.surfaced, target)
@@ -94,10 +98,12 @@ def backtest(
 def _left_out(history: History, workers: int) -> Iterator[Prior]:
     count = len(history)
     if count > _MOST_REFITTED:
-        fit = Fit(history, _START, np.ones(count), workers)
+        fit = PriorFit(history, _START, np.ones(count), workers)
         priors = map(fit.prior, range(count))
     else:
-        priors = map(Fit.prior, (Fit(history, _START, row, workers) for row in 1 - np.eye(count)))
+        priors = map(
+            PriorFit.prior, (PriorFit(history, _START, row, workers) for row in 1 - np.eye(count))
+        )
     return (_learned(prior, count - 1) for prior in priors)
 
 
@@ -105,7 +111,9 @@ def _score(review: Review, prior: Prior, surfaced: float, target: Target) -> dic
     from scipy.special import bdtr
 
     actual = len(review.matrix) - review.found
-    inquiry = Inquiry(kernels, _before_escapes(review), Method("bayes", prior=prior, confidence_level=0.8))
+    inquiry = Inquiry(
+        kernels, _before_escapes(review), Method("bayes", prior=prior, confidence_level=0.8)
+    )
     verdict = decide_with(inquiry, target, None, None, None).verdict
     predicted = bound = np.nan
     if inquiry.status == "ok":

@@ -13,12 +13,12 @@ from recapture._model.review import Review
 from recapture._model.rounds import Rounds
 from recapture._model.tallying import as_cells
 
-Reviews: TypeAlias = "Review | ArrayLike | Iterable[Review | ArrayLike] | Mapping[Any, Any]"
+Reviews: TypeAlias = "Review | ArrayLike | Iterable[Any] | Mapping[Any, Any]"
 
 
-def named_reviews(reviews: Reviews) -> dict[str, Review]:
-    """One review, a list or batch of them, or a mapping. Arrays keep their rows of zeros."""
-    return {name: _review(name, review) for name, review in _named(reviews).items()}
+def named_reviews(reviews: Reviews, padded: bool = False) -> dict[str, Review]:
+    """One review, a list or batch of them, or a mapping. An array's zeros may be `padded` rows."""
+    return {name: _review(name, review, padded) for name, review in _named(reviews).items()}
 
 
 def pool(reviews: Reviews) -> Review:
@@ -50,7 +50,10 @@ def _named(reviews: Any) -> dict[str, Any]:
         listed = list(reviews)
         if listed and _is_row(listed[0]):
             listed = [listed]
-    return {f"review {place}": review for place, review in enumerate(listed, 1)}
+    names = [getattr(review, "name", None) for review in listed]  # A `Reading` may have one.
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        names = [f"review {place}" for place in range(1, len(listed) + 1)]
+    return dict(zip(map(str, names), listed, strict=True))
 
 
 def _is_row(item: Any) -> bool:
@@ -58,11 +61,14 @@ def _is_row(item: Any) -> bool:
     return is_array and any(np.isscalar(cell) for cell in item[:1])
 
 
-def _review(name: str, review: Any) -> Review:
-    review = getattr(review, "data", review) if hasattr(review, "layout") else review  # A `Reading`.
+def _review(name: str, review: Any, padded: bool) -> Review:
+    review = review.data if hasattr(review, "ignored_rows") else review  # A `Reading`.
     if isinstance(review, Counts):
         raise TypeError(f"{name!r} holds only tallies; this needs to know who found each defect")
     try:
-        return review if isinstance(review, Review) else Review(as_cells(review))
+        if isinstance(review, Review):
+            return review
+        whole = Review(as_cells(review))
+        return Review(whole.matrix[whole.matrix.any(axis=1)]) if padded else whole
     except (ValueError, TypeError) as error:
         raise type(error)(f"in reviews, {name!r}: {error}") from None

@@ -115,7 +115,14 @@ class Counts:
     def __getitem__(self, index: int | slice | NDArray[Any]) -> Counts:
         """Select along the first axis of a batch."""
         len(self)
-        parts: Any = self.frequencies, self.per_reviewer, self.alone, self.overlap, self.distinct, self.groups
+        parts: Any = (
+            self.frequencies,
+            self.per_reviewer,
+            self.alone,
+            self.overlap,
+            self.distinct,
+            self.groups,
+        )
         return Counts._trusted(*(None if part is None else part[index] for part in parts))  # type: ignore[arg-type]
 
     def __repr__(self) -> str:

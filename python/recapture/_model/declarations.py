@@ -105,7 +105,7 @@ SMALL_REVIEW = 10  # With fewer defects found, overlap says little.
 MOST_DIFFICULTY_SD = 4.0
 DIFFICULTY_REACH = 4.5  # In SDs.
 UNUSUAL_SIZE_CHANCE = 0.1
-MOST_EXTRA_REVIEWERS = 2**20
+MOST_EXTRA_REVIEWERS = 1e12
 
 
 class Kind(NamedTuple):
@@ -159,6 +159,7 @@ class Evidence(NamedTuple):
 
     panels: Integers  # (reviews, groups, rounds): how many reviewers count in each round.
     frequencies: Integers  # (reviews, groups, columns): each round's in turn, then zeros.
+    squares: Floats  # (reviews,): the first round's finds by reviewer, squared and summed, or 0.
     known: Integers  # (reviews,): the defects that are known to have been missed.
     reviewers: Integers  # (reviews,): the most who looked at any defect.
 

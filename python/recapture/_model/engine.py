@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from recapture._model.declarations import Evidence
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, Protocol, TypeAlias, cast
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from recapture._base.arrays import Floats, Integers
 from recapture._base.threads import check_cancelled
-from recapture._model.declarations import CountArrays, Panels, Simulation, Spec
+from recapture._model.declarations import CountArrays, Evidence, Panels, Simulation, Spec
 
 COMPILED = "recapture._core"
 REFERENCE = "recapture.reference.engine"

@@ -30,29 +30,35 @@ def gather(engine: Engine, data: Data, spec: Spec) -> tuple[Evidence, tuple[int,
     shape, t = counts.shape[: -1 if spec.grouped else None], counts.frequencies.shape[-1]
     layout = math.prod(shape), counts.shape[-1] if spec.grouped else 1
     every = counts.frequencies.reshape(*layout, t)
+    finds = (
+        np.zeros_like(counts.frequencies) if counts.per_reviewer is None else counts.per_reviewer
+    )
+    finds = finds.reshape(*layout, t).sum(axis=1, dtype=np.float64)
     if counts.distinct is None:
-        frequencies, panels = _provably_distinct(counts)
+        frequencies, counted = _provably_distinct(counts)
     else:
-        frequencies, panels = counts.distinct[..., :t], counts.distinct[..., t:].sum(axis=-1)
-    frequencies, panels = frequencies.reshape(*layout, t), np.reshape(panels, (*layout, 1))
+        frequencies, counted = counts.distinct[..., :t], counts.distinct[..., t:] > 0
+    frequencies, counted = frequencies.reshape(*layout, t), counted.reshape(*layout, t)
     if spec.every_column_below:
         small = every.sum(axis=(1, 2), keepdims=True) < spec.every_column_below
-        frequencies, panels = np.where(small, every, frequencies), np.where(small, t, panels)
+        frequencies, counted = np.where(small, every, frequencies), counted | small
+    panels, squares = counted.sum(axis=2, keepdims=True), (finds**2 * counted[:, 0]).sum(axis=1)
     known = len(data.matrix) - int(every.sum()) if isinstance(data, Review) else 0
-    arrays = panels, frequencies, np.full(layout[0], known), np.full(layout[0], t)
-    return Evidence(*map(np.ascontiguousarray, arrays)), shape, panels[:, 0, 0] / t
+    arrays = panels, frequencies, squares, np.full(layout[0], known), np.full(layout[0], t)
+    return Evidence._make(map(np.ascontiguousarray, arrays)), shape, panels[:, 0, 0] / t
 
 
-def _provably_distinct(counts: Counts) -> tuple[Integers, Integers]:
+def _provably_distinct(counts: Counts) -> tuple[Integers, NDArray[np.bool_]]:
     """Tallies show who found nothing, and that all who found everything are alike."""
     f, found = counts.frequencies, np.expand_dims(counts.found, -1)
     t, finds = f.shape[-1], counts.per_reviewer
     if finds is None:
         finds = np.where(f[..., -1:] == found, found, -1).repeat(t, axis=-1)
-    copies = np.maximum(((finds == found) & (finds > 0)).sum(axis=-1) - 1, 0)
+    complete = (finds == found) & (finds > 0)
+    copies = complete & (complete.cumsum(axis=-1) > 1)
     if copies.any():
-        f = np.take_along_axis(f, (np.arange(t) + copies[..., None]) % t, axis=-1)
-    return f, (finds != 0).sum(axis=-1) - copies
+        f = np.take_along_axis(f, (np.arange(t) + copies.sum(axis=-1, keepdims=True)) % t, axis=-1)
+    return f, (finds != 0) & ~copies
 
 
 def counted_columns(engine: Engine, review: Review, spec: Spec) -> NDArray[np.bool_]:
@@ -88,9 +94,15 @@ def _by_parts(engine: Engine, review: Review, spec: Spec) -> tuple[Evidence, tup
     keys, groups = np.unique((types * (width + 1) + lookers)[found], return_inverse=True)
     frequencies = np.zeros((1, max(len(keys), 1), width), np.int64)
     np.add.at(frequencies[0], (groups, places[found] - 1), 1)
-    panels, most = np.tile(sizes, (*frequencies.shape[:2], 1)), max(map(len, (counted[c] for c in rounds)))
+    panels, most = (
+        np.tile(sizes, (*frequencies.shape[:2], 1)),
+        max(map(len, (counted[c] for c in rounds))),
+    )
+    squares = (review.per_reviewer * counted)[rounds[0]].astype(np.float64) ** 2
     if review.seen is not None:
+        squares *= 0  # The counts also reflect how much each reviewer read.
         panels[0, :, 0] = keys % (width + 1) if len(keys) else max(lookers.max(), 1)
         most = int(review.seen.sum(axis=1).max())
-    evidence = Evidence(panels, frequencies, np.array([rows - found.sum()]), np.array([most]))
+    rest = (np.array([value]) for value in (squares.sum(), rows - found.sum(), most))
+    evidence = Evidence(panels, frequencies, *rest)
     return evidence, (), np.array([counted.mean()])

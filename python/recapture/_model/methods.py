@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from recapture._model.declarations import SMALL_REVIEW
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
@@ -16,6 +14,7 @@ from recapture._model.declarations import (
     ESTIMATORS,
     INTERPOLATED_ORDER,
     SELECTED_ORDER,
+    SMALL_REVIEW,
     Spec,
     Traits,
 )
@@ -131,7 +130,7 @@ def _check_prior(estimator: str, prior: object, wanted: bool) -> Prior | None:
 def _unusual(prior: Prior) -> list[str]:
     if prior.name != "custom":
         return [f"prior={prior.name}"] * (prior.name != "default")
-    usual = Prior().to_dict()
+    usual = Prior().to_dict() | {"doubt": replace(prior, doubt=None).doubt}
     return [f"{name}={value}" for name, value in prior.to_dict().items() if value != usual[name]]
 
 

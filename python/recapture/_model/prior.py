@@ -31,10 +31,11 @@ LIMITS = {
 }
 # What `doubt` allows for, each with its chance: the other named kinds, keen reviewers, and the
 # textbook's case, in which all defects are alike.
-_OTHERS = {"contest": 0.31, "llm": 0.28, "tool": 0.01}
-_SIMPLE = Kind(0.24, 0.62, 0.6, 0.9, 0.6, 0.003, 1.5), Kind(0.16, 0.35, 1.8, 0.15, 0.5, 0.0, 1.0)
+_OTHERS = {"contest": 0.23, "llm": 0.26, "tool": 0.01}
+_SIMPLE = Kind(0.19, 0.62, 0.6, 0.9, 0.6, 0.003, 1.5), Kind(0.31, 0.3, 1.5, 0.15, 0.5, 0.0, 1.0)
 # Every prior allows a little for reviewers of any skill at all, and for ones who echo each other.
 _GUARDS = Kind(0.005, 0.27, 2.5, 1.5, 1.5, 0.02, 2.5), Kind(0.003, 0.982, 1.2, 1.5, 1.5, 0.6, 1.5)
+DEFAULT_DOUBT = 0.52
 _PEOPLE = FITTED["inspection"]
 
 
@@ -50,6 +51,7 @@ class Prior:
       the SD of its logit. For difficulty that is logit(`difficulty_sd` / 4).
     - `misfit`: the relative error in the remainder that no amount of data removes.
     - `doubt`: the chance that the reviewers are of some other kind than the fields above describe.
+      It is 0 if you change any that describes them, and otherwise 0.52.
     - `defects`: how many a review usually holds, if known, and `defects_spread` the relative SD.
     - `learned_from`: the number of past reviews that `learn` fitted it to.
 
@@ -65,7 +67,7 @@ class Prior:
     misfit: float = 0.15
     blind_share: float = _PEOPLE["blind_share"]
     blind_share_spread: float = _PEOPLE["blind_share_spread"]
-    doubt: float = 0.44
+    doubt: Any = None
     defects: float | None = None
     defects_spread: float = 1.0
     learned_from: int = 0
@@ -73,6 +75,9 @@ class Prior:
     _fitted: ClassVar[Mapping[str, Mapping[str, float]]] = FITTED  # Validation swaps these.
 
     def __post_init__(self) -> None:
+        if self.doubt is None:
+            usual = all(getattr(self, name) == value for name, value in _PEOPLE.items())
+            object.__setattr__(self, "doubt", DEFAULT_DOUBT * usual)
         for name, limits in LIMITS.items():
             if name != "defects" or self.defects is not None:
                 object.__setattr__(self, name, number(name, getattr(self, name), *limits))

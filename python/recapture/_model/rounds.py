@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from recapture._model.review import Review
 
@@ -33,9 +33,10 @@ class Rounds(Review):
         matrix = np.zeros((len(rows), edges[-1]), np.bool_)
         for place, (number, row) in enumerate(rows.values()):
             matrix[place, self._columns[number]] = self.rounds[number].matrix[row]
-        groups = [(self.rounds[n].groups or {}) for n, _ in rows.values()]
-        types = [g[row] for g, (_, row) in zip(groups, rows.values(), strict=True) if g]
-        names = [f"{r} (round {n})" for n, each in enumerate(self.rounds, 1) for r in each.reviewers]
+        types = [groups[row] for n, row in rows.values() if (groups := self.rounds[n].groups)]
+        names = [
+            f"{r} (round {n})" for n, each in enumerate(self.rounds, 1) for r in each.reviewers
+        ]
         super().__init__(matrix, names, rows, types if types and len(types) == len(rows) else None)
 
     def _rows(self) -> dict[str, tuple[int, int]]:
@@ -43,7 +44,7 @@ class Rounds(Review):
         found: dict[str, tuple[int, int]] = {}
         missed = {}
         for number, review in enumerate(self.rounds):
-            for row, marked in enumerate(review.matrix.any(axis=1).tolist()):
+            for row, marked in enumerate(review.matrix.sum(axis=1).tolist()):
                 name = review.defects[row] + ("" if review._defects else f" (round {number + 1})")
                 if marked and found.setdefault(name, (number, row)) != (number, row):
                     raise ValueError(
@@ -54,7 +55,7 @@ class Rounds(Review):
                     missed[name] = number, row
         return found | {name: place for name, place in missed.items() if name not in found}
 
-    def _part(self, rows: np.typing.NDArray[np.intp]) -> Review:
+    def _part(self, rows: NDArray[np.intp]) -> Review:
         names = [self.defects[row] for row in rows]
         return Rounds(
             Review(self.matrix[rows, columns], review.reviewers, names)

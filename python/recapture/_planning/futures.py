@@ -20,7 +20,7 @@ _MOST_DEFECTS = 1e15
 
 
 class Futures:
-    """`cells` has a column for each cell: future, group, level, place and count. Place 0 is missed."""
+    """A column of `cells` is a future, group, level, place and count. Place 0 is for misses."""
 
     def __init__(self, panels: Integers, eases: Floats, belief: Belief, rng: Any) -> None:
         self.count, self.eases, self.belief, self.rng = len(eases), eases, belief, rng
@@ -28,6 +28,8 @@ class Futures:
         self.earlier = int(panels[0, :-1].sum())  # The columns of rounds that are over.
         self.cells = np.zeros((5, 0), np.int64)
         self.known = np.zeros(self.count, np.int64)
+        self.squares = np.zeros(self.count)
+        self.adds_squares = True  # Unless the counts so far are unknown, or of an earlier round.
         self.remaining = np.ones(self.count)
         self.reviewers, self.credit, self.offset = 0, 1.0, np.zeros(self.count)
         self.idle = np.zeros(self.count, np.int64)  # New reviewers who found nothing.
@@ -39,7 +41,9 @@ class Futures:
         shares = np.maximum(drawn[::2] / np.array([[1], [MOST_DIFFICULTY_SD], [1]]), 1e-9)
         ease, spread, blind = rng.normal(np.log(shares / (1 - shares)), drawn[1::2])
         sds = MOST_DIFFICULTY_SD / (1 + np.exp(-spread))
-        futures = cls(np.zeros((1, 1), np.int64), ease[:, None] + sds[:, None] * _LEVELS, belief, rng)
+        futures = cls(
+            np.zeros((1, 1), np.int64), ease[:, None] + sds[:, None] * _LEVELS, belief, rng
+        )
         shape = belief.defects_spread**-2
         sizes = defects or rng.poisson(rng.gamma(shape, belief.defects / shape, count))
         visible = rng.binomial(np.int64(sizes), 1 / (1 + np.exp(blind)))
@@ -57,8 +61,14 @@ class Futures:
         _, ease, sds, findable, remaining = accounts[chosen].T
         futures = cls(evidence.panels[0], ease[:, None] + sds[:, None] * _LEVELS, spec.prior, rng)
         futures.reviewers, futures.credit = inquiry.reviewers, float(inquiry.credit)
+        futures.squares += evidence.squares[0]
+        futures.adds_squares = not futures.earlier and bool(
+            evidence.squares[0] or not inquiry.found
+        )
         futures.known += evidence.known[0]
-        futures.offset = rng.normal(0, spec.prior.reviewer_sd / np.sqrt(evidence.panels[0].sum(axis=1).max()), count)
+        futures.offset = rng.normal(
+            0, spec.prior.reviewer_sd / np.sqrt(evidence.panels[0].sum(axis=1).max()), count
+        )
         missed = np.array([futures._add_found(g, f) for g, f in enumerate(evidence.frequencies[0])])
         size = 1 / (1 / max(float(inquiry.found), 1) + spec.prior.misfit**2)
         means = np.minimum(findable * rng.gamma(size, 1 / size, count), _MOST_DEFECTS)
@@ -75,13 +85,15 @@ class Futures:
         log_missed = -t * np.logaddexp(0, self.eases[..., None] + thirds).mean(axis=-1)
         finders = np.concatenate([np.arange(1, size + 1) for size in sizes])
         later = np.repeat(t - sizes.cumsum(), sizes) / t  # Who never saw a defect fixed before.
-        for place in np.flatnonzero(frequencies):
+        for place in np.flatnonzero(frequencies).tolist():
             logs = np.log(_DENSITY) + finders[place] * self.eases + (1 - later[place]) * log_missed
             chances = np.exp(logs - logs.max(axis=1, keepdims=True))
             chances /= chances.sum(axis=1, keepdims=True)
             self._add(group, place + 1, self.rng.multinomial(frequencies[place], chances))
         missed = _DENSITY * np.exp(log_missed) + 1e-300
-        return np.asarray(missed * (frequencies.sum() + 1e-3) / (-np.expm1(log_missed) @ _DENSITY)[:, None])
+        return np.asarray(
+            missed * (frequencies.sum() + 1e-3) / (-np.expm1(log_missed) @ _DENSITY)[:, None]
+        )
 
     def _add(self, group: int, place: int, counts: Integers) -> None:
         future, level = counts.nonzero()
@@ -102,7 +114,9 @@ class Futures:
         caught = np.minimum(new / np.maximum(self.remaining, 1), 1)
         self.known -= self.rng.binomial(self.known, caught)
         self.remaining = self.remaining - new
-        active = np.bincount(future, hits, self.count) > 0
+        finds = np.bincount(future, hits, self.count)
+        self.squares = self.squares + self.adds_squares * finds**2
+        active = finds > 0
         self.panels[active, :, -1] += 1
         self.idle += working & ~active
         self.reviewers += 1
@@ -126,4 +140,6 @@ class Futures:
         tallies = np.bincount(cells, count, np.prod(shape)).reshape(shape)[..., 1:].astype(np.int64)
         small = tallies.sum(axis=(1, 2)) < every_column_below
         panels[..., -1] += (small * self.idle)[:, None]
-        return Evidence(panels, tallies, self.known, np.full(self.count, self.reviewers))
+        return Evidence(
+            panels, tallies, self.squares, self.known, np.full(self.count, self.reviewers)
+        )

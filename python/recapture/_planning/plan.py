@@ -56,7 +56,9 @@ def plan(
     method = Method("bayes", prior=prior, confidence_level=confidence_level)
     target, seed = Target.of(effectiveness, max_remaining), settle_seed(rng)
     if target.most_by_type:
-        raise TypeError(f"max_remaining is {max_remaining!r}; a plan takes one number for all types")
+        raise TypeError(
+            f"max_remaining is {max_remaining!r}; a plan takes one number for all types"
+        )
     if defects is not None and data is not None:
         raise ValueError("defects is given beside a review or scenario; leave it out")
     wanted = range(11) if extra_reviewers is None else one_or_many(extra_reviewers)
@@ -86,7 +88,12 @@ def from_review(
     futures = Futures.after_review(inquiry, count, np.random.default_rng(seed))
     for extra, evidence in _advance(futures, inquiry.method, extras):
         gain = inquiry.gain(extra)[0] if extra else 0.0
-        yield extra, inquiry.reviewers + extra, gain, *_chances(evidence, inquiry.method, target)[1:]
+        yield (
+            extra,
+            inquiry.reviewers + extra,
+            gain,
+            *_chances(evidence, inquiry.method, target)[1:],
+        )
 
 
 def _from_prior(

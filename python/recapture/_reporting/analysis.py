@@ -10,14 +10,24 @@ from typing import Any
 import numpy as np
 
 from recapture._base.strict_json import json_ready
-from recapture._inference.decide import Decision
+from recapture._inference.decide import Decision, decide
+from recapture._inference.estimate import estimate
 from recapture._inference.forecast import Forecast
+from recapture._inference.inquiry import Inquiry
 from recapture._inference.result import Estimate
+from recapture._inference.target import Target
 from recapture._model.counts import Counts
+from recapture._model.engine import kernels
+from recapture._model.kinds import FITTED
+from recapture._model.methods import DEFAULT, Method
+from recapture._model.prior import Prior
 from recapture._model.review import Review
+from recapture._model.tallying import as_counts
+from recapture._planning.plan import COLUMNS, from_review
 from recapture.readers import Reading
 
-_ACCOUNT = ("layout", "ignored_rows", "ignored_columns", "notes")
+_ACCOUNT = ("layout", "ignored_rows", "ignored_columns", "notes", "rejected")
+MOST_PLANNED = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +40,8 @@ class Analysis:
     decision: Decision
     forecast: Forecast
     groups: dict[Hashable, Estimate[Any]]
-    reading: Reading | None = None
+    reading: Reading | None
+    targets: dict[str, Any]  # The arguments of `decide`.
 
     @property
     def reviewers(self) -> tuple[str, ...]:
@@ -47,11 +58,47 @@ class Analysis:
         return tuple(self.data.defects[row] for row in np.flatnonzero(~self.data.matrix.any(1)))
 
     @property
-    def _known_to_fall_short(self) -> bool:
-        return proves_a_miss(self.data, self.decision.effectiveness)
+    def prior(self) -> Prior:
+        prior: Prior = self.estimate.method.prior
+        return prior
+
+    @property
+    def unique_finds(self) -> list[int] | None:
+        """How many defects each reviewer found that nobody else did, where the data says."""
+        alone = as_counts(kernels, self.data, needs=("alone",)).alone
+        return None if alone is None else alone.tolist()
+
+    @cached_property
+    def by_kind(self) -> dict[str, tuple[Estimate[Any], Decision]]:
+        """Under the default prior, the estimate and decision that each named one would give."""
+        if self.prior.name != "default" or self.estimate.status != "ok":
+            return {}
+        level, targets = self.estimate.confidence_level, self.targets
+        return {
+            kind: (
+                estimate(self.data, prior=kind, confidence_level=level),
+                decide(self.data, prior=kind, **targets),
+            )
+            for kind in FITTED
+        }
+
+    @cached_property
+    def next_step(self) -> dict[str, Any] | None:
+        """If undecided, the first row of a plan that would more likely than not give a verdict."""
+        decision = self.decision
+        target = Target.of(decision.effectiveness, decision.max_remaining)
+        if decision.verdict != "undecided" or decision.status != "ok" or target.most_by_type:
+            return None
+        method = Method(DEFAULT, prior=self.prior, confidence_level=decision.confidence_level)
+        extras = sorted({*range(1, MOST_PLANNED + 1), len(self.reviewers)})
+        rows = from_review(Inquiry(kernels, self.data, method), target, extras, seed=1, count=400)
+        steps = (dict(zip(COLUMNS, row, strict=True)) for row in rows)
+        return next(
+            (s for s in steps if s["pass_probability"] + s["reinspect_probability"] > 0.5), None
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, with None for what is not finite. docs/report.md describes it."""
+        """Plain data, with None for what is not finite. docs/reference/report.md describes it."""
         reading, per_reviewer = self.reading, self.data.per_reviewer
         content = {
             "name": reading and reading.name,
@@ -59,18 +106,19 @@ class Analysis:
             "found": self.data.found,
             "frequencies": self.data.frequencies.tolist(),
             "per_reviewer": None if per_reviewer is None else per_reviewer.tolist(),
+            "unique_finds": self.unique_finds,
             "known_unfound": self.known,
+            "prior": {"name": self.prior.name, **self.prior.to_dict()},
             "estimates": [result.to_dict() for result in (self.estimate, *self.classical)],
             "decision": self.decision.to_dict(),
+            "by_kind": [
+                {"prior": kind, **result.to_dict(), "verdict": decision.verdict}
+                for kind, (result, decision) in self.by_kind.items()
+            ],
+            "next_step": self.next_step,
             "forecast": self.forecast.to_dict(),
             "diagnostics": [check.to_dict() for check in self.estimate.diagnostics],
             "groups": [{"group": str(g), **result.to_dict()} for g, result in self.groups.items()],
             "input": reading and {name: getattr(reading, name) for name in _ACCOUNT},
         }
         return dict(json_ready(content, spell_infinity=False))
-
-
-def proves_a_miss(review: Review | Counts, effectiveness: float) -> bool:
-    """Listed defects that no reviewer found can prove that the target was missed."""
-    listed = len(review.matrix) if isinstance(review, Review) else 0
-    return bool(review.found < effectiveness * listed * (1 - 1e-12))

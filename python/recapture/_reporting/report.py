@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
-from recapture._base.sections import as_html, as_text
-from recapture._inference.decide import Decision, decide
+from recapture._base.sections import Section, as_html, as_markdown, as_text
+from recapture._inference.decide import decide
 from recapture._inference.estimate import estimate
 from recapture._inference.forecast import forecast
 from recapture._inference.result import Estimate
+from recapture._inference.target import Limit
 from recapture._model.counts import Counts
-from recapture._model.methods import DEFAULT, METHODS, Method
+from recapture._model.methods import DEFAULT, METHODS, Method, named
+from recapture._model.prior import Prior
 from recapture._model.review import Review
 from recapture._model.tallying import Data
-from recapture._reporting.analysis import Analysis, proves_a_miss
+from recapture._reporting.analysis import Analysis
 from recapture._reporting.wording import report_sections
 from recapture.readers import Reading
 
@@ -25,20 +28,30 @@ _INAPPLICABLE = ("too-few-reviewers", "too-many-reviewers", "needs-per-reviewer"
 class Report(Analysis):
     """The default estimate of one review, what follows from it, and the classical estimates."""
 
+    def sections(self, *, by_reviewer: bool = False) -> list[Section]:
+        return report_sections(self, by_reviewer)
+
+    def to_markdown(self) -> str:
+        """For a comment on a pull request."""
+        return as_markdown(self.sections(by_reviewer=True))
+
     def __repr__(self) -> str:
-        return as_text(report_sections(self))
+        return as_text(self.sections())
 
     def _repr_html_(self) -> str:
-        return as_html(report_sections(self))
+        return as_html(self.sections())
 
 
 def report(
     data: Data | Reading,
     *,
+    prior: Prior | str | None = None,
     confidence_level: float = 0.95,
-    effectiveness: float = 0.7,
+    effectiveness: float | None = None,
+    max_remaining: Limit = None,
     reinspection_cost: float | None = None,
     escape_cost: float | None = None,
+    extra_reviewers: int | None = None,
     by_group: bool = False,
 ) -> Report:
     """Gather what `recapture estimate` says about one review. The targets are those of `decide`.
@@ -47,46 +60,50 @@ def report(
     >>> summary.estimate.found, summary.classical[0].method.name
     (68, 'm0-mle')
     """
-    reading = data if isinstance(data, Reading) else None
     review = one_review(data)
+    default, *classical = side_by_side(review, confidence_level, prior)
     groups = {}
     if by_group:
         if not isinstance(review, Review) or review.groups is None:
             raise ValueError("the review has no groups; name their column with the group option")
-        groups = review.by_group()
-    default, *classical = side_by_side(review, confidence_level)
-    decision = decide(
-        review, effectiveness, reinspection_cost=reinspection_cost, escape_cost=escape_cost
-    )
+        # A review's usual size says nothing of one type's.
+        method = replace(default.method, prior=replace(default.method.prior, defects=None))
+        groups = {name: estimate(part, method) for name, part in review.by_group().items()}
+    targets: dict[str, Any] = {"effectiveness": effectiveness, "max_remaining": max_remaining}
+    targets |= {"reinspection_cost": reinspection_cost, "escape_cost": escape_cost}
+    targets |= {"extra_reviewers": extra_reviewers}
     return Report(
         review,
         default,
         tuple(classical),
-        _given_known_defects(decision, review),
-        forecast(review, confidence_level=confidence_level),
-        {name: estimate(part, default.method) for name, part in groups.items()},
-        reading,
+        decide(review, prior=prior, **targets),
+        forecast(review, confidence_level=confidence_level, prior=prior),
+        groups,
+        data if isinstance(data, Reading) else None,
+        targets,
     )
 
 
-def _given_known_defects(decision: Decision, review: Review | Counts) -> Decision:
-    if decision.status != "ok" or not proves_a_miss(review, decision.effectiveness):
-        return decision
-    by_cost = decision.reinspection_cost is not None
-    return replace(decision, verdict=decision.verdict if by_cost else "reinspect", probability=0.0)
-
-
-def one_review(data: Data | Reading) -> Review | Counts:
-    if isinstance(data, Reading):
+def one_review(data: Data | Reading | Report) -> Review | Counts:
+    if isinstance(data, Reading | Report):
         return data.data
     if isinstance(data, Counts) and data.shape:
         raise ValueError(f"data is a batch of shape {data.shape}; give one review")
-    return data if isinstance(data, Review | Counts) else Review(data)
+    if isinstance(data, Review | Counts):
+        return data
+    review = Review(data)  # A bare array's rows of zeros are padding.
+    rows = review.matrix.sum(axis=1) > 0
+    return Review(review.matrix[rows], review.reviewers, compress(review.defects, rows))
 
 
-def side_by_side(data: Review | Counts, confidence_level: float) -> list[Estimate[Any]]:
+def side_by_side(
+    data: Review | Counts, confidence_level: float, prior: Prior | str | None
+) -> list[Estimate[Any]]:
     """Estimate by the default method, then by each of the others that applies."""
-    names = dict.fromkeys((DEFAULT, *METHODS))
-    methods = (Method(name, confidence_level=confidence_level, name=name) for name in names)
-    default, *others = (estimate(data, method) for method in methods)
-    return [default, *(result for result in others if result.status not in _INAPPLICABLE)]
+    default = Method(DEFAULT, confidence_level=confidence_level, prior=prior, name=DEFAULT)
+    others = (
+        estimate(data, named(name, confidence_level=confidence_level, name=name))
+        for name in METHODS
+        if name != DEFAULT
+    )
+    return [estimate(data, default), *(e for e in others if e.status not in _INAPPLICABLE)]

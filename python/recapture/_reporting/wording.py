@@ -3,31 +3,42 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 
 from recapture._base.sections import Section
-from recapture._base.text import amount, percent, plural
+from recapture._base.text import amount, percent, plural, some
+from recapture._inference.decide import chance_in_words
 from recapture._inference.result import (
     FIGURE_HEADINGS,
     cautions_section,
     estimates_section,
     figure_cells,
 )
-from recapture._reporting.analysis import Analysis
+from recapture._model.review import Review
+from recapture._model.rounds import Rounds
+from recapture._reporting.analysis import MOST_PLANNED, Analysis
 from recapture.readers import LAYOUTS
 
-_MOST_NAMES = 12
+_KINDS = {
+    "default": "probably people inspecting, but perhaps a crowd, language models or tools",
+    "inspection": "people who each inspect the whole document",
+    "contest": "a crowd, as in an audit contest, in which each finds little",
+    "llm": "language models, which share a blind spot",
+    "tool": "analysers or fuzzers, which share a large blind spot",
+    "custom": "constants of your own",
+}
 
 
-def report_sections(report: Analysis) -> list[Section]:
-    """What to act on comes first."""
+def report_sections(report: Analysis, by_reviewer: bool) -> list[Section]:
+    """What to act on comes first, and an undecided report ends with what to do."""
     name = report.reading.name if report.reading else None
     level = percent(report.estimate.confidence_level)
     results = [report.estimate, *report.classical] if report.estimate.found else []
     sections = [
-        Section(name or "", _headline(report)),
-        *cautions_section(report.estimate, *_conflicts(report)),
+        Section(name or "", [*_basis(report), *_outcome(report)]),
+        *cautions_section(report.estimate),
         Section("What was read", _account(report)),
+        *[_reviewers(report)] * by_reviewer,
         estimates_section(f"Estimates (one-sided {level} bounds)", results),
         Section(
             "Each group on its own",
@@ -36,55 +47,78 @@ def report_sections(report: Analysis) -> list[Section]:
             numeric=range(1, 6),
         ),
     ]
+    if report.decision.verdict == "undecided":
+        sections.append(Section("", [("Next step", _next_step(report))]))
     return [section for section in sections if section.rows]
 
 
-def _headline(report: Analysis) -> list[tuple[str, str]]:
+def _basis(report: Analysis) -> Iterator[tuple[str, str]]:
+    """Whatever the answer rests on."""
+    data, prior, names = report.data, report.prior, report.reviewers
+    by = plural(len(names), "reviewer")
+    if isinstance(data, Rounds):
+        by += f" in {plural(len(data.rounds), 'round')}"
+    elif isinstance(data, Review) and data.seen is not None:
+        by += f" who looked at {data.seen.mean():.0%} of them each, on average"
+    yield "Found", f"{plural(report.estimate.found, 'defect')}, by {by}"
+    if data.per_reviewer is not None:
+        names = tuple(f"{n[:45]} ({k:,})" for n, k in zip(names, data.per_reviewer, strict=True))
+    yield "Reviewers", some(names)
+    yield from (("Note", note) for note in (report.reading.notes if report.reading else ()))
+    about = _KINDS.get(prior.name) or f"from {plural(prior.learned_from, 'past review')}"
+    yield "Prior", f"{prior.name}: {about}"
+
+
+def _outcome(report: Analysis) -> Iterator[tuple[str, str]]:
     result, more = report.estimate, report.forecast
-    found = f"{plural(result.found, 'defect')}, by {plural(len(report.reviewers), 'reviewer')}"
     remaining = f"cannot be estimated ({result.status})"
     if math.isfinite(result.remaining):
         remaining = (
             f"probably {amount(result.remaining)}, and at most {amount(result.upper)} "
             f"with {percent(result.confidence_level)} confidence"
         )
-    if result.upper < 1:
-        remaining += ", apart from any kind that every reviewer overlooks"
-    lines = [("Found", found), ("Remaining", remaining)]
+    yield "Remaining", remaining
     if known := report.known:
-        lines.append(("Known", f"{len(known):,} that no reviewer found: {_some(known)}"))
-    lines.append(("Verdict", f"{report.decision.verdict.upper()}: {report.decision.reason}"))
+        yield "Known", f"{len(known):,} that no reviewer found: {some(known)}"
+    yield "Verdict", f"{report.decision.verdict.upper()}: {report.decision.reason}"
+    if kinds := report.by_kind.items():
+        each = (f"{kind} {amount(e.upper)} ({decision.verdict})" for kind, (e, decision) in kinds)
+        yield "If you name the kind", f"the bound is: {', '.join(each)}"
     if math.isfinite(more.expected):
         span = f"{amount(more.lower)} to {amount(more.upper)}"
-        lines.append(
-            ("One more reviewer", f"would find about {amount(more.expected, 1)} new ({span})")
-        )
-    return lines
+        yield "One more reviewer", f"would find about {amount(more.expected, 1)} new ({span})"
 
 
-def _conflicts(report: Analysis) -> list[str]:
-    """The known defects take no part in the estimate, so they can contradict it."""
-    found, known = report.estimate.found, len(report.known)
-    cautions = []
-    if known > report.estimate.upper:
-        cautions.append("More defects are known to be missed than the bound allows: it is too low.")
-    if report._known_to_fall_short:
-        cautions.append(
-            f"Reviewers found only {found:,} of {found + known:,} known defects: below the target."
-        )
-    return cautions
+def _next_step(report: Analysis) -> str:
+    if step := report.next_step:
+        chances = (chance_in_words(step[f"{name}_probability"]) for name in ("pass", "reinspect"))
+        return (
+            f"Add {plural(step['extra_reviewers'], 'reviewer')}, the fewest that would probably "
+            "settle it. The chance of then passing is {}, and of having to reinspect {}."
+        ).format(*chances)
+    learn = "learn a prior from past reviews with 'recapture learn'"
+    learn = "decide by costs" if report.prior.learned_from else learn
+    if report.decision.status == "too-few-reviewers":
+        return f"Have a second reviewer read it alone, or {learn}."
+    if report.decision.status != "ok" or isinstance(report.decision.max_remaining, Mapping):
+        return f"Add reviewers, or {learn}."
+    return f"Even {MOST_PLANNED} more reviewers would probably not settle it, so {learn}."
 
 
 def _account(report: Analysis) -> list[tuple[str, str]]:
-    data, reading = report.data, report.reading
-    names = report.reviewers
-    if data.per_reviewer is not None:
-        names = tuple(f"{n[:45]} ({k:,})" for n, k in zip(names, data.per_reviewer, strict=True))
-    shares = (f"{f:,} by {k + 1}" for k, f in enumerate(data.frequencies) if f)
-    lines = [("Reviewers", _some(names)), ("Overlap", _some(shares).replace(" by", " found by", 1))]
+    reading = report.reading
+    shares = (f"{f:,} by {k + 1}" for k, f in enumerate(report.data.frequencies) if f)
+    lines = [("Overlap", some(shares).replace(" by", " found by", 1))]
     if reading:
         lines.insert(0, ("Layout", f"{reading.layout}: {LAYOUTS[reading.layout]}"))
-        lines.append(("Ignored columns", _some(reading.ignored_columns)))
-        lines.append(("Ignored rows", _some(reading.ignored_rows)))
-        lines += [("Note", note) for note in reading.notes]
+        lines.append(("Ignored columns", some(reading.ignored_columns)))
+        lines.append(("Ignored rows", some(reading.ignored_rows)))
     return [line for line in lines if line[1]]
+
+
+def _reviewers(report: Analysis) -> Section:
+    finds, rows = report.data.per_reviewer, []
+    if finds is not None:
+        alone = [f"{count:,}" for count in report.unique_finds or ()] or ["-"] * len(finds)
+        rows = list(zip(report.reviewers, (f"{count:,}" for count in finds), alone, strict=True))
+    return Section("Each reviewer", rows, ("Reviewer", "Finds", "Unique finds"), numeric=(1, 2))

@@ -1,4 +1,4 @@
-"""A sweep's progress on disk. docs/stored-data.md describes the format.
+"""A sweep's progress on disk. docs/reference/stored-data.md describes the format.
 
 It is an SQLite file, because a large study cannot be rewritten whole every two seconds, and a
 transaction replaces just the scenarios that have moved on, atomically.
@@ -49,7 +49,10 @@ class Checkpoint:
         self.name, self.path = os.fspath(path), Path(path).resolve()
         self.study: dict[str, Any] | None = None
         self.done: dict[int, int] = {}  # When the file was opened.
+        self.outdated: dict[int, list[int]] = {}  # The methods to recompute, for some scenarios.
         self._study_digest = b""
+        self._descriptions: dict[bytes, dict[str, Any]] = {}  # By digest, the current one first.
+        self._saved_under: dict[int, bytes] = {}
         self._unsaved: dict[int, tuple[int, Sequence[Integers]]] = {}
         self._unsaved_bytes, self._saved_at = 0, monotonic()
         if self.path.exists():
@@ -61,19 +64,33 @@ class Checkpoint:
         if self.study is None:
             return self._create(json.dumps(study))
         for key, value in study.items():
-            if self.study.get(key) != value:
+            if self.study.get(key) != value and not (
+                key == "methods" and _revised(self.study[key], value) is not None
+            ):
                 raise self._refusal(f"belongs to another study, which differs in its {key}")
         if (most := max(self.done.values(), default=0)) > replicates:
             raise ValueError(
                 f"replicates is {replicates:,}, but checkpoint {self.name} already holds "
                 f"{most:,}; ask for at least as many, or give another path"
             )
+        if self.study["methods"] != study["methods"]:
+            self._supersede(json.dumps(study))
+        for place, digest in self._saved_under.items():
+            if digest != self._study_digest:
+                methods = self._descriptions[digest]["methods"]
+                self.outdated[place] = _revised(methods, study["methods"]) or []
+
+    def _supersede(self, description: str) -> None:
+        """Earlier descriptions stay, to vouch for the rows that have yet to be recomputed."""
+        self._study_digest = hashlib.sha256(description.encode()).digest()
+        with self._open() as database, database:
+            database.execute("INSERT INTO study VALUES (?, ?)", (description, self._study_digest))
 
     def load(self, place: int) -> list[Integers]:
         with self._open() as database:
             query = "SELECT summaries, digest FROM progress WHERE scenario = ?"
             summaries, digest = database.execute(query, [place]).fetchone() or (b"", b"")
-        if digest != self._digest(place, self.done[place], summaries):
+        if digest != self._digest(place, self.done[place], summaries, self._saved_under[place]):
             raise ValueError(f"another run has changed checkpoint {self.name}; run one at a time")
         return _unpack(summaries)
 
@@ -125,16 +142,19 @@ class Checkpoint:
             whole = pragma("page_count") * pragma("page_size") == self.path.stat().st_size
             if not whole or pragma("quick_check") != "ok":
                 raise self._refusal("is damaged")
-            query = "SELECT CAST(description AS BLOB), digest FROM study"
-            description, self._study_digest = database.execute(query).fetchone() or (b"", b"")
-            if self._study_digest != hashlib.sha256(description).digest():
-                raise self._refusal("is damaged")
+            query = "SELECT CAST(description AS BLOB), digest FROM study ORDER BY rowid DESC"
+            for description, digest in database.execute(query).fetchall() or [(b"", b"")]:
+                if digest != hashlib.sha256(description).digest():
+                    raise self._refusal("is damaged")
+                self._descriptions[digest] = json.loads(description)
             query = "SELECT scenario, done, summaries, digest FROM progress"
             for place, done, summaries, digest in database.execute(query):
-                if type(summaries) is not bytes or digest != self._digest(place, done, summaries):
+                for study in self._descriptions if type(summaries) is bytes else ():
+                    if digest == self._digest(place, done, summaries, study):
+                        self.done[place], self._saved_under[place] = done, study
+                if place not in self.done:
                     raise self._refusal("is damaged")
-                self.done[place] = done
-        self.study = json.loads(description)
+        self._study_digest, self.study = next(iter(self._descriptions.items()))
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -148,11 +168,27 @@ class Checkpoint:
             code = errno.ENOSPC if cause == sqlite3.SQLITE_FULL else errno.EIO
             raise OSError(code, f"cannot use the checkpoint ({error})", self.name) from None
 
-    def _digest(self, place: object, done: object, summaries: bytes) -> bytes:
-        return hashlib.sha256(self._study_digest + f"{place} {done} ".encode() + summaries).digest()
+    def _digest(self, place: object, done: object, summaries: bytes, study: bytes = b"") -> bytes:
+        study = study or self._study_digest
+        return hashlib.sha256(study + f"{place} {done} ".encode() + summaries).digest()
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"checkpoint {self.name} {reason}; give another path, or delete it")
+
+
+def _revised(saved: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> list[int] | None:
+    """The places of the methods whose answers have changed, or None if some are other methods.
+
+    A prior's constants are part of a revision, so they may differ along with it.
+    """
+    changed = [i for i, pair in enumerate(zip(saved, wanted, strict=False)) if pair[0] != pair[1]]
+    apart = {"revision": None, "prior": None}
+    newer = all(
+        saved[i].get("revision", 1) < wanted[i].get("revision", 1)
+        and saved[i] | apart == wanted[i] | apart
+        for i in changed
+    )
+    return changed if newer and len(saved) == len(wanted) else None
 
 
 def _pack(summaries: Sequence[Integers]) -> bytes:

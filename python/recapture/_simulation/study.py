@@ -1,4 +1,4 @@
-"""Study files: a sweep, described in TOML. docs/sweeps.md lists the keys."""
+"""Study files: a sweep, described in TOML. docs/reference/sweeps.md lists the keys."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from recapture._base.checks import MAX_FILE_BYTES, MAX_REPLICATES, number, sugge
 from recapture._base.table import Table
 from recapture._model.grid import as_cell
 from recapture._model.methods import Method
-from recapture._model.prior import Prior
+from recapture._model.prior import Prior, find_prior
 from recapture._model.scenario import Beta, LogitNormal, Scenario, equal_reviewers
 from recapture._simulation.study_functions import import_function
 from recapture._simulation.sweep import parameter_names, sweep
@@ -62,7 +62,7 @@ class Study:
             return _study(content, file.parent)
 
     def run(self, **options: Any) -> Table:
-        """Run the sweep, with any of `workers`, `executor`, `checkpoint` and `progress`."""
+        """Run the sweep, with `prior`, `workers`, `executor`, `checkpoint` or `progress`."""
         study = self.scenarios, self.methods, self.replicates
         return sweep(*study, rng=self.seed, effectiveness=self.effectiveness, **options)
 
@@ -121,7 +121,9 @@ def _method(entry: Any, folder: Path) -> Method:
     _check_keys(options, _arguments(Method), required=["estimator"])
     if isinstance(estimator := options["estimator"], str) and ":" in estimator:
         options = {"name": estimator} | options | {"estimator": import_function(estimator, folder)}
-    if "prior" in options:
+    if isinstance(options.get("prior"), str):
+        options = options | {"prior": find_prior(options["prior"], folder)}
+    elif "prior" in options:
         with _within("prior"):
             _check_keys(options["prior"], _arguments(Prior))
             options = options | {"prior": Prior(**options["prior"])}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from recapture._model.prior import Prior
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import fields
@@ -18,6 +18,7 @@ from recapture._base.table import Table
 from recapture._base.threads import worker_count
 from recapture._model.engine import COMPILED
 from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._simulation.checkpoint import Checkpoint
 from recapture._simulation.replicates import Replicates, Seed, settle_seed
@@ -46,7 +47,8 @@ def sweep(
     """Score each method on the same `replicates` simulated reviews of each scenario.
 
     The table has a row for each scenario and method, and depends on the seed alone: not on
-    `workers`, the `executor`, interruptions, or the other rows. docs/sweeps.md lists its columns.
+    `workers`, the `executor`, interruptions, or the other rows.
+    docs/reference/sweeps.md lists its columns.
 
     - `executor`: any `concurrent.futures.Executor`, such as Dask's `client.get_executor()`.
     - `checkpoint`: a file to resume from and save to. With `rng=None`, its seed is used.
@@ -85,6 +87,7 @@ def sweep_with(
         if checkpoint is not None:
             cleanup.callback(run.resume(checkpoint, adopt_seed=rng is None).save)
         pieces = run.pieces()
+        run.recompute(pieces, workers, executor)
         meter.work = sum(piece.cost * piece.span.stop for piece in pieces)
         meter.advance(sum(piece.cost * piece.span.start for piece in pieces))
         results = cleanup.enter_context(closing(run_pieces(job, pieces, workers, executor)))
@@ -123,6 +126,7 @@ class _Run:
         self.parameters = parameter_names(scenarios)
         self.totals = [_total(scenario) for scenario in scenarios]
         self.saved: Checkpoint | None = None
+        self.notes: tuple[str, ...] = ()
         self.unfinished: dict[int, list[Integers]] = {}
         self.rows: list[Sequence[Any]] = [()] * (len(scenarios) * len(job.methods))
 
@@ -139,7 +143,7 @@ class _Run:
         }
         saved.begin(identity, self.replicates)
         for place, done in saved.done.items():
-            if done == self.replicates:
+            if done == self.replicates and place not in saved.outdated:
                 self.finish(place, saved.load(place))
         return saved
 
@@ -149,7 +153,9 @@ class _Run:
         So a function may be repaired between two runs, but not swapped for another.
         """
         if isinstance(method.estimator, str):
-            return {key: value for key, value in _options(method).items() if key != "name"}
+            options = {key: value for key, value in _options(method).items() if key != "name"}
+            revision = method._traits.revision
+            return options | ({"revision": revision} if revision > 1 else {})
         first = self.scenarios[0]
         digests = set()
         for _ in range(2):  # A function that draws random numbers has only its name to go by.
@@ -173,6 +179,28 @@ class _Run:
             for place, scenario in enumerate(self.scenarios)
         ]
 
+    def recompute(self, pieces: list[Piece], workers: int, executor: Executor | None) -> None:
+        """Replace what an earlier revision of a method left in the checkpoint."""
+        if not self.saved or not self.saved.outdated:
+            return
+        indices = sorted({index for each in self.saved.outdated.values() for index in each})
+        job = self.job._replace(methods=[self.job.methods[index] for index in indices])
+        self.notes = (
+            f"Checkpoint {self.saved.name} had rows from an earlier version of "
+            f"{', '.join(method.name for method in job.methods)}, whose answers have changed. "
+            "Those are recomputed from the seed.",
+        )
+        warnings.warn(self.notes[0], stacklevel=4)
+        again = [pieces[p]._replace(span=range(self.saved.done[p])) for p in self.saved.outdated]
+        fresh: list[Integers] = []
+        with closing(run_pieces(job, again, workers, executor)) as results:
+            for (place, _, span, *_), more in results:
+                fresh = [*map(merge, zip(fresh, more, strict=True))] if span.start else more
+                if span.stop == self.saved.done[place]:
+                    summaries = dict(enumerate(self.saved.load(place)))
+                    summaries.update(zip(indices, fresh, strict=True))
+                    self.keep(place, span.stop, list(summaries.values()))
+
     def add(self, piece: Piece, summaries: list[Integers]) -> None:
         """Take in the replicates that follow those so far."""
         place = piece.place
@@ -181,9 +209,12 @@ class _Run:
             earlier = self.saved.load(place)
         if earlier:
             summaries = [merge(pair) for pair in zip(earlier, summaries, strict=True)]
+        self.keep(place, piece.span.stop, summaries)
+
+    def keep(self, place: int, done: int, summaries: list[Integers]) -> None:
         if self.saved:
-            self.saved.note(place, piece.span.stop, summaries)
-        if piece.span.stop == self.replicates:
+            self.saved.note(place, done, summaries)
+        if done == self.replicates:
             self.finish(place, summaries)
         else:
             self.unfinished[place] = summaries
@@ -207,7 +238,9 @@ class _Run:
         }
         columns = "scenario", *self.parameters, "method", "replicates", *COLUMNS
         shown = "scenario", "method", *_SHOWN
-        return Table(columns, self.rows, seed=self.seed, study=study, shown=shown)
+        table = Table(columns, self.rows, seed=self.seed, study=study, shown=shown)
+        table.notes = self.notes
+        return table
 
 
 def _total(scenario: Scenario) -> int | None:

@@ -10,6 +10,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -17,7 +18,7 @@ from typing import NoReturn
 from recapture._base.text import printable
 from recapture._version import __version__
 
-SUBCOMMANDS = ["estimate", "evaluate", "sweep", "reproduce", "crosscheck"]
+SUBCOMMANDS = ["estimate", "learn", "evaluate", "sweep", "reproduce", "crosscheck"]
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -43,7 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        code = _run(argv)
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _complain(str(message))
+            code = _run(argv)
         sys.stdout.flush()
         return code
     except BrokenPipeError:
@@ -53,8 +57,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        print(f"recapture: {printable(_message(error))}", file=sys.stderr)
+        _complain(_message(error))
         return BAD_INPUT
+
+
+def _complain(message: str) -> None:
+    print(f"recapture: {printable(message)}", file=sys.stderr)
 
 
 def _run(argv: Sequence[str] | None) -> int:

@@ -14,6 +14,7 @@ from recapture.evaluation import (
     DocumentTable,
     Selection,
 )
+from recapture.evaluation._selection import PAPER_HEADING
 
 FORMAT, FORMAT_VERSION = "recapture-evaluation", 1
 _HEADINGS = {
@@ -65,8 +66,9 @@ def as_lines(
     reports: dict[str, DocumentTable], selection: Selection, notes: list[str], by_document: bool
 ) -> Iterator[str]:
     table = reports["evaluation"]
-    yield "Recommendation"
-    yield from _paragraphs(selection.recommendation.splitlines())
+    ours, _, theirs = selection.recommendation.partition(f"\n{PAPER_HEADING}\n")
+    yield from ["Recommendation", *_paragraphs(ours.splitlines())]
+    yield from [f"\n{PAPER_HEADING}", *_paragraphs(theirs.splitlines())]
     for name, report in reports.items():
         yield f"\n{name.capitalize()}, over all documents"
         yield from _lines(report)

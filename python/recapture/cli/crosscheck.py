@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from recapture._base.text import printable
 from recapture.cli._input import add_reading_options, read_file
+from recapture.cli._judging import add_prior, read_prior
 
 if TYPE_CHECKING:
     from recapture._crosscheck import CrossCheck
@@ -19,6 +20,7 @@ def register(subparsers: Any) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a review, or a study file ending in .toml")
     add("--replicates", type=int, default=20, metavar="N", help="of each scenario (default: 20)")
+    add_prior(parser)
     add_reading_options(parser)
     parser.set_defaults(run=run)
 
@@ -35,12 +37,15 @@ def _checks(arguments: argparse.Namespace) -> Iterator[tuple[str, CrossCheck]]:
     from recapture._crosscheck import crosscheck
     from recapture._simulation.study import Study
 
+    prior = read_prior(arguments)
     if not arguments.file.lower().endswith(".toml"):
         for reading in read_file(arguments.file, arguments):
-            yield reading.name or arguments.file, crosscheck(reading.data)
+            yield reading.name or arguments.file, crosscheck(reading.data, prior=prior)
         return
     study = Study.load(arguments.file)
     ours = [method for method in study.methods if isinstance(method.estimator, str)]
     for scenario in study.scenarios:
-        check = crosscheck(scenario, ours or None, replicates=arguments.replicates, rng=study.seed)
+        check = crosscheck(
+            scenario, ours or None, replicates=arguments.replicates, rng=study.seed, prior=prior
+        )
         yield f"{scenario.label} (seed {check.seed})", check

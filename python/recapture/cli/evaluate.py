@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from recapture._base.files import check_distinct
 from recapture._base.strict_json import json_text
 from recapture.cli._evaluation_text import as_document, as_lines
-from recapture.cli._input import add_reading_options, read_file
+from recapture.cli._history import read_reviews, reading_notes
+from recapture.cli._input import add_reading_options
+from recapture.cli._judging import add_prior, read_prior
 from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
 from recapture.evaluation import (
@@ -32,7 +32,7 @@ PLOTS = {
     "defect-bias": ("bias", "defects"),
     "calibration": ("calibration",),
 }
-_MOST_WITH_BAYES = 20_000  # It is hundreds of times slower than the other methods.
+_MOST_WITH_BAYES = 20_000  # It is tens of times slower than the other methods.
 _PASSED_ON = "totals", "subsets", "filters", "max_inspections", "effectiveness", "rng", "workers"
 
 
@@ -56,6 +56,7 @@ def register(subparsers: Any) -> None:
         metavar="F",
         help="extreme, or a percentage",
     )
+    add_prior(parser)
     add("--subsets", type=int, metavar="N", help="of each size (default: 50)")
     add("--max-inspections", type=float, metavar="N", help="default: 250000; 20000 with bayes")
     add("--effectiveness", type=float, metavar="P", help="the share to be found (default: 0.7)")
@@ -94,13 +95,14 @@ def run(arguments: argparse.Namespace) -> None:
     _check_outputs(arguments)
     prices = {"over": arguments.cost_over, "under": arguments.cost_under}
     costs = vars(Costs(*(1.0 if price is None else price for price in prices.values())))
-    reviews, assumptions = _read(arguments)
+    reviews = read_reviews(arguments)
     options = {key: value for key in _PASSED_ON if (value := vars(arguments)[key]) is not None}
     methods = arguments.methods or dict.fromkeys(["bayes", *BRIAND_METHODS])
     if "bayes" in methods:
         options.setdefault("max_inspections", _MOST_WITH_BAYES)
     with progress_bar() as progress:
         options |= {"defects": [None, *(arguments.defects or ())], "progress": progress}
+        options["prior"] = read_prior(arguments)
         table = evaluate(reviews, methods, arguments.panel_sizes, **options)
     reports: dict[str, DocumentTable] = {"evaluation": table}
     if arguments.calibrate:
@@ -108,7 +110,10 @@ def run(arguments: argparse.Namespace) -> None:
     if any(price is not None for price in prices.values()):
         reports["costs"] = table.costs(**costs)
     selection = table.select(**costs)
-    notes = [*assumptions, *dict.fromkeys(n for report in reports.values() for n in report.notes)]
+    notes = [
+        *reading_notes(reviews),
+        *dict.fromkeys(n for report in reports.values() for n in report.notes),
+    ]
     if arguments.json:
         text = json_text(as_document(reports, selection, notes), indent=2)
     else:
@@ -122,35 +127,12 @@ def run(arguments: argparse.Namespace) -> None:
 def _check_outputs(arguments: argparse.Namespace) -> None:
     written = {"--output": arguments.output, "--plot": arguments.plot}
     for file in arguments.files:
-        check_distinct({"a review": file} | written)
+        check_distinct({"a review": file, "--prior": arguments.prior} | written)
     check_results(arguments.output, arguments.plot)
     if arguments.plot_kind and arguments.plot is None:
         raise ValueError("--plot-kind has nowhere to go; add --plot OUT")
     if "defects" in PLOTS.get(arguments.plot_kind, ()) and not arguments.defects:
         raise ValueError(f"--plot-kind {arguments.plot_kind} needs --defects, such as 6,12,18")
-
-
-def _read(arguments: argparse.Namespace) -> tuple[dict[str, Any], list[str]]:
-    """The reviews by name, and what was assumed in reading them."""
-    stems = Counter(Path(file).stem for file in arguments.files)
-    reviews: dict[str, Any] = {}
-    notes = []
-    seen = set()
-    for file in arguments.files:
-        if (path := Path(file).resolve()) in seen:
-            raise ValueError(
-                f"{file} is given twice, and would count as two documents; give it once"
-            )
-        seen.add(path)
-        readings = read_file(file, arguments)
-        for reading in readings:
-            name = Path(file).stem if stems[Path(file).stem] == 1 else file
-            name = f"{name}: {reading.name}" if len(readings) > 1 else name
-            while name in reviews:
-                name += "'"
-            reviews[name] = reading.data
-            notes += [f"In {name!r}: {note}" for note in reading.notes]
-    return reviews, notes
 
 
 def _save(table: Evaluation, arguments: argparse.Namespace) -> None:

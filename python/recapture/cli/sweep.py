@@ -17,6 +17,7 @@ from recapture._base.text import align, printable
 from recapture._base.threads import worker_count
 from recapture._simulation.study import Study
 from recapture._simulation.summary import EstimatorError
+from recapture.cli._judging import add_prior, read_prior
 from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
 from recapture.cli._terminal import table_cell
@@ -45,6 +46,7 @@ def register(subparsers: Any) -> None:
     add("--replicates", metavar="N", type=float, help="of each scenario, in place of the study's")
     add("--workers", metavar="N", type=int, default=-1, help="threads (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster that has this scheduler")
+    add_prior(parser)
     parser.set_defaults(run=run)
 
 
@@ -61,6 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     began = monotonic()
     with ExitStack() as stack:
         options: dict[str, Any] = {"workers": workers, "checkpoint": arguments.checkpoint}
+        options["prior"] = read_prior(arguments)
         if arguments.scheduler is not None:
             options["executor"] = stack.enter_context(_cluster(arguments.scheduler))
         try:
@@ -82,7 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _check_paths(arguments: argparse.Namespace) -> None:
     written = {f"--{flag}": getattr(arguments, flag) for flag in ("checkpoint", "output", "plot")}
-    check_distinct({"the study": arguments.study} | written)
+    check_distinct({"the study": arguments.study, "--prior": arguments.prior} | written)
     check_results(arguments.output, arguments.plot)
     if arguments.checkpoint is not None:
         check_writable(arguments.checkpoint)

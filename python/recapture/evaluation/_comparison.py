@@ -26,9 +26,11 @@ class Rules:
     alpha: float
     test: str
     costs: Costs
+    coverage: float
 
     def __post_init__(self) -> None:
         number("tolerance", self.tolerance, 0, math.inf)
+        number("coverage", self.coverage, 0, 1)
         number("alpha", self.alpha, 0, 1, strict=True)
         if self.test not in TESTS:
             raise ValueError(f"test is {self.test!r}; {suggestion(str(self.test), TESTS)}")
@@ -63,6 +65,14 @@ class MethodComparison:
         usable = [m for m in self.losses if rules.usable(self.rows[m]["median_relative_error"])]
         self._test_others(usable, models)
         self.winner = self._choose(usable)
+        sound = [name for name in self.losses if self.held(name) >= rules.coverage]
+        self.recommended = self.winner
+        if self.winner is None or self.held(self.winner) < rules.coverage:
+            self.recommended = min(sound, key=self._loss, default=None)
+
+    def held(self, method: Any) -> float:
+        """The share of inspections with a finite bound that covered, or nan if it gives none."""
+        return float(self.rows[method]["coverage"] * (1 - self.rows[method]["failure_rate"]))
 
     def _test_models(self, models: Mapping[str, Any]) -> None:
         kept = {

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from recapture._model.collection import Reviews, named_reviews
-from recapture._model.rounds import is_whole
 import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from recapture._base.checks import MAX_DEFECTS, check_memory, suggestion, whole_number
-from recapture._model.counts import Counts
+from recapture._model.collection import Reviews, named_reviews
 from recapture._model.declarations import Panels
 from recapture._model.review import Review
-from recapture._model.tallying import as_cells
+from recapture._model.rounds import is_whole
 
 Totals: TypeAlias = "int | Iterable[int | None] | Mapping[Any, int] | None"
 Words: TypeAlias = NDArray[np.uint64]
@@ -107,7 +105,9 @@ def as_documents(reviews: Reviews, totals: Totals, grouped: bool) -> list[Docume
         raise ValueError("reviews is empty; give at least one review with a known total")
     for name, review in named.items():
         if not is_whole(review):
-            raise ValueError(f"in {name!r} reviewers saw different defects; panels need a plain review")
+            raise ValueError(
+                f"in {name!r} reviewers saw different defects; panels need a plain review"
+            )
     known = _totals(totals, list(named))
     return [
         Document(name, review, total, grouped)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from recapture._model.collection import Reviews
-from recapture._model.prior import Prior
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
@@ -19,8 +17,10 @@ from recapture._base.checks import (
 )
 from recapture._base.progress import Meter
 from recapture._base.threads import worker_count
+from recapture._model.collection import Reviews
 from recapture._model.engine import COMPILED
 from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.prior import Prior
 from recapture._simulation.replicates import Seed, settle_seed
 from recapture._simulation.summary import RESOLUTION
 from recapture.evaluation._documents import Document, Totals, as_documents

@@ -51,15 +51,19 @@ class Evaluation(DocumentTable):
         test: str = "auto",
         over: float = 1.0,
         under: float = 1.0,
+        coverage: float = 0.9,
     ) -> Selection:
         """Choose a method for each panel size, as in section 3.4 of Briand et al.
 
+        Where the bound of their choice fails, it is the least biased method whose bound holds.
+
+        - `coverage`: the share of inspections on which a bound must hold.
         - `tolerance`: the largest usable median relative error, either way.
         - `alpha`: the significance level, which each ordered hypothesis shares among its tests.
         - `test`: "t", "wilcoxon", or "auto" for the paper's rule.
         - `over` and `under`: the costs that weight each document's bias, by its sign.
         """
-        rules = Rules(tolerance, alpha, test, Costs(over, under))
+        rules = Rules(tolerance, alpha, test, Costs(over, under), coverage)
         return select(self, self._samples, rules)
 
     def calibrate(self, *, tolerance: float = 0.2) -> DocumentTable:

@@ -65,13 +65,17 @@ class Schedule:
 
     def notes(self) -> list[str]:
         notes = [*self._omissions()]
-        notes += dict.fromkeys(
-            f"{trial.document.name!r} has {_large(trial.possible)} panels of {trial.reviewers}; "
-            f"{trial.panels:,} were sampled{' for each subset' if trial.defects else ''}."
-            for trials in self.trials.values()
-            for trial in trials
-            if trial.sampled
-        )
+        sampled = [trial for trials in self.trials.values() for trial in trials if trial.sampled]
+        if sampled:
+            first = sampled[0]
+            each = " for each subset" if first.defects else ""
+            others = _names(dict.fromkeys(trial.document.name for trial in sampled))
+            notes.append(
+                f"{first.document.name!r} has {_large(first.possible)} panels of "
+                f"{first.reviewers}; {first.panels:,} were sampled{each}."
+                + f" Panels were sampled at some size in {others}."
+                * (len(sampled) > 1)
+            )
         if complete := [d.name for d in self.documents if 0 < d.found == d.total]:
             notes.append(
                 f"Every known defect was found in {_names(complete)}. If more were there, "

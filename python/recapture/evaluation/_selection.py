@@ -1,4 +1,4 @@
-"""Model selection, as in section 3.4 of Briand et al."""
+"""Which method to use: that of section 3.4 of Briand et al., unless its bound fails."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from recapture.evaluation._comparison import MethodComparison, Rules, loser
 from recapture.evaluation._paired import FEWEST_DOCUMENTS
 from recapture.evaluation._rows import DocumentTable, Samples, tabulate
 
+PAPER_HEADING = "The selection of Briand et al., by bias alone"
 _SHOWN = "reviewers", "question", "first", "second", "test", "p_value", "alpha", "better"
 
 
@@ -20,14 +21,16 @@ class Selection:
 
     - `smallest_panel`: each method's fewest reviewers with a usable bias, or None.
     - `tests`: a row for each comparison of two methods.
-    - `recommended`: each panel size's method, or None.
-    - `recommendation`: all that in words, a paragraph to a line.
+    - `recommended`: each panel size's method, or None. It is never one whose bound fails.
+    - `paper_choice`: the same by the paper's procedure, which ignores bounds.
+    - `recommendation`: both in words, a paragraph to a line, with a heading before the paper's.
     """
 
     smallest_panel: dict[str, int | None]
     tests: Table
     recommended: dict[int, str | None]
     recommendation: str
+    paper_choice: dict[int, str | None]
 
     def __repr__(self) -> str:
         return self.recommendation
@@ -49,12 +52,37 @@ def select(table: DocumentTable, samples: Samples, rules: Rules) -> Selection:
     }
     tests = [test for rivals in by_size.values() for test in rivals.tests]
     paragraphs = [_threshold(smallest, rules), *map(_verdict, by_size.values())]
+    if few := [
+        rivals.documents for rivals in by_size.values() if rivals.documents < FEWEST_DOCUMENTS
+    ]:
+        where = "" if len(few) == len(by_size) else " at some sizes"
+        paragraphs.append(
+            f"There are too few documents{where} to test the differences: {max(few)}, "
+            f"where {FEWEST_DOCUMENTS} are needed."
+        )
     return Selection(
         smallest,
         tabulate(tests, _SHOWN, seed=table.seed, study=table.study),
+        {k: rivals.recommended for k, rivals in by_size.items()},
+        "\n".join(
+            map(printable, [*map(_recommendation, by_size.values()), PAPER_HEADING, *paragraphs])
+        ),
         {k: rivals.winner for k, rivals in by_size.items()},
-        "\n".join(map(printable, paragraphs)),
     )
+
+
+def _recommendation(rivals: MethodComparison) -> str:
+    opening, name = f"With {plural(rivals.reviewers, 'reviewer')},", rivals.recommended
+    if name is None:
+        least = rivals.rules.coverage
+        return f"{opening} no method gave a bound that held on {least:.0%} of the inspections."
+    row = rivals.rows[name]
+    held = f"Its bound held on {row['coverage']:.0%}" if row["coverage"] >= 0 else "It has no bound"
+    text = f"{opening} use {name}. {held}, and its bias is {row['median_relative_error']:+.1%}."
+    if rivals.winner not in (None, name):
+        share = rivals.held(rivals.winner)
+        text += f" The bound of {rivals.winner}, the paper's choice, held on only {share:.0%}."
+    return text
 
 
 def _verdict(rivals: MethodComparison) -> str:
@@ -66,12 +94,7 @@ def _verdict(rivals: MethodComparison) -> str:
             f"The documents disagree, and {steadiest} is within {rivals.rules.limit} on "
             f"{close[steadiest]} of them, so look at each one."
         )
-    if rivals.documents < FEWEST_DOCUMENTS:
-        sentences.append(
-            f"There are too few documents to test the differences: {rivals.documents}, "
-            f"where {FEWEST_DOCUMENTS} are needed."
-        )
-    elif rivals.tests:
+    if rivals.documents >= FEWEST_DOCUMENTS and rivals.tests:
         sentences += _findings(rivals)
     return " ".join(sentences)
 
@@ -82,7 +105,7 @@ def _advice(rivals: MethodComparison) -> str:
         close = sum(map(rivals.rules.usable, rivals.biases[rivals.winner]))
         documents = plural(rivals.documents, "document")
         return (
-            f"use {rivals.winner}. Its bias is {row['median_relative_error']:+.1%} overall, "
+            f"it picks {rivals.winner}. Its bias is {row['median_relative_error']:+.1%} overall, "
             f"and within {rivals.rules.limit} on {close} of {documents}. "
             f"It fails in {row['failure_rate']:.1%} of inspections, and "
             f"{row['extreme_outlier_rate']:.1%} of its estimates are extreme outliers."

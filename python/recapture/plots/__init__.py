@@ -9,6 +9,7 @@ from recapture.plots._one_review import (
     overview,
     posterior,
 )
+from recapture.plots._page import page
 from recapture.plots.evaluations import bias, calibration, panel_boxes
 from recapture.plots.sweeps import coverage, error_boxes, estimated_against_true
 
@@ -23,6 +24,7 @@ __all__ = [
     "likelihood",
     "overlap",
     "overview",
+    "page",
     "panel_boxes",
     "posterior",
     "save",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from importlib import import_module
 from pathlib import Path
@@ -53,3 +54,9 @@ def save(figure: Figure, path: str | os.PathLike[str], *, dpi: int = 120) -> Non
     kind = file_format(path)
     with atomic_write(path) as file:
         _matplotlib().write(figure, file, kind, dpi)
+
+
+def as_bytes(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    _matplotlib().write(figure, file, kind, 120)
+    return file.getvalue()

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from inspect import signature
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -11,9 +14,11 @@ from recapture._base.text import amount, percent
 from recapture._inference.estimate import estimate, profile_likelihood
 from recapture._inference.forecast import forecast
 from recapture._model.counts import Counts
+from recapture._model.prior import Prior
 from recapture._model.review import Review
+from recapture._model.rounds import is_whole
 from recapture._model.tallying import Data
-from recapture._reporting.report import one_review, side_by_side
+from recapture._reporting.report import Report, one_review, report, side_by_side
 from recapture.plots._figure import label, new_figure
 
 if TYPE_CHECKING:
@@ -21,23 +26,44 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, PALE, ORANGE, GREY = "#1f5fa8", "#b9d0ea", "#d9700f", "#666666"
+VERDICT_COLOURS = {"pass": "#1a7f37", "undecided": "#9a6700", "reinspect": "#cf222e"}
 _MOST_LABELS = 40
 _MOST_MARKS = 400
 
 
-def overview(data: Data, *, confidence_level: float = 0.95) -> Figure:
-    """All five plots on one page. Tallies do not say who found what, so they get four."""
-    review = one_review(data)
-    rows = [[posterior, discovery], [estimates, likelihood]]
-    figure = new_figure(10, 9 if isinstance(review, Review) else 6.6)
+def overview(
+    data: Data | Report, *, confidence_level: float = 0.95, prior: Prior | str | None = None
+) -> Figure:
+    """The verdict, over all five plots. Tallies do not say who found what, so they get four.
+
+    Give a `Report` to show its verdict, prior and level.
+    """
+    whole = (
+        data
+        if isinstance(data, Report)
+        else report(data, confidence_level=confidence_level, prior=prior)
+    )
+    review, decision = whole.data, whole.decision
+    rows: list[list[Any]] = [[posterior, discovery], [estimates, likelihood]]
+    figure = new_figure(10, 9.5 if isinstance(review, Review) else 7.1)
+    verdict = fill(label(f"{decision.verdict.upper()}: {decision.reason}", 300), 105)
+    figure.suptitle(
+        verdict, x=0.01, ha="left", size=11, weight="bold", color=VERDICT_COLOURS[decision.verdict]
+    )
     top = int(isinstance(review, Review))
     grid = figure.add_gridspec(2 + top, 2, height_ratios=[0.7] * top + [1, 1])
     if top:
         overlap(review, ax=figure.add_subplot(grid[0, :]))
     for i, row in enumerate(rows):
         for j, plot in enumerate(row):
-            plot(review, confidence_level=confidence_level, ax=figure.add_subplot(grid[top + i, j]))
+            draw(plot, whole, figure.add_subplot(grid[top + i, j]))
     return figure
+
+
+def draw(plot: Callable[..., Figure], whole: Report, ax: Axes | None = None) -> Figure:
+    """One of the plots below, with those of a report's settings that it takes."""
+    settings = {"confidence_level": whole.estimate.confidence_level, "prior": whole.prior, "ax": ax}
+    return plot(whole, **{k: v for k, v in settings.items() if k in signature(plot).parameters})
 
 
 def overlap(data: Data, *, ax: Axes | None = None) -> Figure:
@@ -70,9 +96,15 @@ def overlap(data: Data, *, ax: Axes | None = None) -> Figure:
     return _figure(ax)
 
 
-def estimates(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = None) -> Figure:
+def estimates(
+    data: Data,
+    *,
+    confidence_level: float = 0.95,
+    prior: Prior | str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
     """Each method's remainder between its bounds. An arrow runs on beyond the plot."""
-    results = side_by_side(one_review(data), confidence_level)
+    results = side_by_side(one_review(data), confidence_level, prior)
     ax = _axes(ax, f"Each method, with {percent(confidence_level)} bounds", "Defects remaining")
     limits = [r.upper for r in results if math.isfinite(r.upper)] or [1]
     edge = 1.08 * max(1, limits[0], min(max(limits), 4 * float(np.median(limits))))
@@ -91,9 +123,15 @@ def estimates(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = N
     return _figure(ax)
 
 
-def posterior(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = None) -> Figure:
+def posterior(
+    data: Data,
+    *,
+    confidence_level: float = 0.95,
+    prior: Prior | str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
     """The probability of each remainder, by the default method."""
-    result = estimate(one_review(data), confidence_level=confidence_level)
+    result = estimate(one_review(data), confidence_level=confidence_level, prior=prior)
     ax = _axes(ax, "How many remain", "Defects remaining", "Probability")
     if not math.isfinite(result.upper):
         return _explain(ax, f"No estimate: {result.status}")
@@ -120,6 +158,8 @@ def likelihood(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = 
     result = estimate(review, method, confidence_level=confidence_level)
     title = f"Profile likelihood ({method})"
     ax = _axes(ax, title, "Defects remaining", "Log-likelihood, less its maximum")
+    if not is_whole(review):
+        return _explain(ax, "Reviewers saw different defects")
     if not math.isfinite(result.remaining):
         return _explain(ax, f"No maximum: {result.status}")
     reach = min(1.3 * result.upper, 20 * result.remaining + 20)
@@ -136,7 +176,13 @@ def likelihood(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = 
     return _figure(ax)
 
 
-def discovery(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = None) -> Figure:
+def discovery(
+    data: Data,
+    *,
+    confidence_level: float = 0.95,
+    prior: Prior | str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
     """Defects found against reviewers: the mean over smaller panels, then the forecast."""
     review = one_review(data)
     ax = _axes(ax, "What more reviewers would add", "Reviewers", "Defects found")
@@ -145,7 +191,7 @@ def discovery(data: Data, *, confidence_level: float = 0.95, ax: Axes | None = N
     observed = _mean_found(review.frequencies)
     ax.plot(observed, marker=marker, color=BLUE, label="Observed", clip_on=False)
     extra = np.unique(np.linspace(1, max(3, panel), 6).round().astype(int)).tolist()
-    ahead = [forecast(review, k, confidence_level=confidence_level) for k in extra]
+    ahead = [forecast(review, k, confidence_level=confidence_level, prior=prior) for k in extra]
     if math.isfinite(ahead[0].expected):
         x = panel + np.array([0, *extra])
         gains = [(0, 0, 0), *((f.expected, f.lower, f.upper) for f in ahead)]

@@ -6,9 +6,6 @@ never call the extension.
 
 from __future__ import annotations
 
-from recapture._learning.learn import learn_with
-from recapture._model.methods import resolve_all
-from recapture._inference.target import Limit, Target
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Unpack
@@ -19,22 +16,40 @@ from recapture._inference.estimate import estimate_with
 from recapture._inference.forecast import Forecast, forecast_with, reviewers_needed_with
 from recapture._inference.inquiry import inquire
 from recapture._inference.result import Estimate
+from recapture._inference.target import Limit, Target
+from recapture._learning.learn import learn_with
+from recapture._model.collection import Reviews
 from recapture._model.engine import REFERENCE
-from recapture._model.methods import DEFAULT, Method, MethodLike, MethodOptions, resolve
+from recapture._model.methods import (
+    DEFAULT,
+    Method,
+    MethodLike,
+    MethodOptions,
+    resolve,
+    resolve_all,
+)
 from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import Data
 from recapture._simulation.replicates import Replicates, Seed, simulate_with
 from recapture._simulation.sweep import sweep_with
 from recapture.evaluation import BRIAND_METHODS, Evaluation
-from recapture._model.collection import Reviews
 from recapture.evaluation._evaluate import EvaluationOptions, evaluate_with
 from recapture.reference import engine
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-__all__ = ["decide", "estimate", "evaluate", "forecast", "learn", "reviewers_needed", "simulate", "sweep"]
+__all__ = [
+    "decide",
+    "estimate",
+    "evaluate",
+    "forecast",
+    "learn",
+    "reviewers_needed",
+    "simulate",
+    "sweep",
+]
 
 
 def estimate(

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from recapture._model.declarations import Evidence
-from recapture._model.methods import METHODS
-from recapture.reference.tallies import Case, Group, distinct_columns
 from collections.abc import Iterator, Sequence
-from itertools import combinations, cycle, islice
+from itertools import combinations, compress, cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,10 +12,19 @@ from numpy.typing import NDArray
 from recapture._base.arrays import Floats, Integers
 from recapture._base.checks import check_marks
 from recapture._base.threads import check_cancelled
-from recapture._model.declarations import COUNTERS, STATUSES, CountArrays, Panels, Simulation, Spec
+from recapture._model.declarations import (
+    COUNTERS,
+    STATUSES,
+    CountArrays,
+    Evidence,
+    Panels,
+    Simulation,
+    Spec,
+)
 from recapture._model.engine import Source
+from recapture._model.methods import METHODS
 from recapture.reference import bayes, estimation, simulation, summary
-from recapture.reference.tallies import Tallies, add, count
+from recapture.reference.tallies import Case, Group, Tallies, add, count, distinct_columns
 
 describe = summary.describe
 
@@ -34,9 +40,12 @@ class _Review(NamedTuple):
         if METHODS[spec.estimator] not in estimation.ONE_AT_A_TIME:
             return estimation.estimate(groups, spec, with_lower)
         every = self.pooled.n < spec.every_column_below
-        panel = t if every else sum(self.pooled.distinct[t:])
+        finds = list(
+            compress(self.pooled.per_reviewer, [1] * t if every else self.pooled.distinct[t:])
+        )
+        panel = len(finds)
         parts = [Group((panel,), (g.frequencies if every else g.distinct)[:panel]) for g in groups]
-        return estimation.fit(Case(parts, 0, t), spec)
+        return estimation.fit(Case(parts, sum(n * n for n in finds), 0, t), spec)
 
 
 def _mark_distinct(tallies: Tallies, matrix: NDArray[Any], counted: NDArray[np.bool_]) -> None:
@@ -168,10 +177,10 @@ def score(columns: Floats, effectiveness: float, relative: bool) -> Integers:
 
 
 def _cases(source: Evidence, start: int, stop: int) -> Iterator[Case]:
-    for panels, frequencies, known, reviewers in zip(*(a[start:stop].tolist() for a in source), strict=True):
+    for panels, frequencies, *rest in zip(*(a[start:stop].tolist() for a in source), strict=True):
         check_cancelled()
         groups = zip(panels, frequencies, strict=True)
-        yield Case([Group(tuple(filter(None, p)), f[: sum(p)]) for p, f in groups], known, reviewers)
+        yield Case([Group(tuple(filter(None, p)), f[: sum(p)]) for p, f in groups], *rest)
 
 
 def fit(source: Evidence, start: int, stop: int, spec: Spec, out: tuple[NDArray[Any], ...]) -> None:
@@ -180,7 +189,9 @@ def fit(source: Evidence, start: int, stop: int, spec: Spec, out: tuple[NDArray[
             column[i] = value
 
 
-def ask(source: Evidence, start: int, stop: int, spec: Spec, question: int, answers: Floats) -> None:
+def ask(
+    source: Evidence, start: int, stop: int, spec: Spec, question: int, answers: Floats
+) -> None:
     for row, case in zip(answers[start:stop], _cases(source, start, stop), strict=True):
         row[:] = [*bayes.answer(case, spec, question, row[0]), *[np.nan] * len(row)][: len(row)]
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from recapture.reference.tallies import Case
 import math
 from collections.abc import Callable
 
 from recapture._model.declarations import BOUNDS, STATUSES, Spec
 from recapture._model.methods import METHODS
 from recapture.reference import bayes, chao, detection_profile, jackknife, likelihood, two_reviewers
-from recapture.reference.tallies import Point, Tallies, failure
+from recapture.reference.tallies import Case, Point, Tallies, failure
 
 POINTS: dict[str, Callable[[Tallies, int], Point]] = {
     "m0-mle": likelihood.m0_mle,

@@ -39,6 +39,7 @@ class Case(NamedTuple):
     """One review's `Evidence`."""
 
     groups: list[Group]
+    squares: float
     known: int
     reviewers: int
 

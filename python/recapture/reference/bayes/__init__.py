@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from recapture._base.arrays import Floats
 from recapture._inference.posterior import Posterior
 from recapture._model.declarations import MOST_EXTRA_REVIEWERS, Question, Spec
 from recapture.reference.bayes import overlap
+from recapture.reference.bayes.design import design_of, skill_sd_of
 from recapture.reference.bayes.lattice import DIFFICULTY_SDS, EASES, ODDS, read, spread_out
 from recapture.reference.bayes.mixture import pmf, tabulate, tail
 from recapture.reference.bayes.overlap import Atoms
@@ -30,7 +32,9 @@ class Fit:
         assert spec.prior
         self.belief, self.found, self.known = spec.prior, case.found, case.known
         self.groups = sorted(g for g in case.groups if any(g.frequencies)) or [max(case.groups)]
-        self.doubt = overlap.chance_of_filter(self.belief, self.groups)
+        skill_sd = skill_sd_of(case, self.belief.reviewer_sd)
+        self.designs = partial(design_of, self.belief, skill_sd=skill_sd)
+        self.doubt = overlap.chance_of_filter(self.designs, self.groups)
         self.blind_share, self.blind = blind_spot(self.belief)
         shape, self.usual = usual_size(self.belief, self.found)
         # The remainder is negative binomial with this size. Misfit widens that.
@@ -38,10 +42,12 @@ class Fit:
         self.size, self.means = 1 / (1 / self.base + self.belief.misfit**2), self.base * ODDS
 
     def atoms(self, extra: float = 0) -> list[Atoms]:
-        return overlap.fit(self.belief, self.groups, extra, self.doubt)
+        return overlap.fit(self.designs, self.groups, extra, self.doubt)
 
     def remaining(self) -> Posterior:
-        by_kind = sum(np.array([spread_out(a.log_odds, w) for w in a.by_kind]) for a in self.atoms())
+        by_kind = sum(
+            np.array([spread_out(a.log_odds, w) for w in a.by_kind]) for a in self.atoms()
+        )
         weights = np.einsum("kv,kvo->o", by_kind, self.blind) @ self.usual
         if self.known:  # However many, some level must be able to account for them.
             weights += 1e-12 * weights.sum() / (1 + ODDS) ** 2
@@ -58,13 +64,20 @@ class Fit:
         weights, expected = np.zeros(len(ODDS)), 0.0
         for atoms in self.atoms(extra):
             share = self.weigh(atoms, np.ones_like)
-            means = atoms.gain * self.weigh(atoms, np.asarray, ODDS)
-            sd = np.maximum(1 - atoms.gain / read(ODDS, atoms.log_odds), 0) * self.belief.reviewer_sd
-            sd *= math.sqrt(1 / atoms.design.reviewers + 1 / max(extra, 1))
+            unit = (
+                np.maximum(1 - atoms.gain / read(ODDS, atoms.log_odds), 0) * self.belief.reviewer_sd
+            )
+            panel = 1 / atoms.design.reviewers
+            sd = unit * math.sqrt(panel + 1 / max(extra, 1))
+            # The pool is more varied than a small panel shows, which raises the mean.
+            means = atoms.gain * self.weigh(atoms, np.asarray, ODDS) * (1 + unit**2 * panel)
             centre = np.log(means / np.where(share > 0, share, 1) / self.base + 1e-30) - sd**2 / 2
             weights += sum(spread_out(centre + z * sd, w * share) for z, w in HERMITE)
             expected += means.sum()
-        return [expected / weights.sum(), *tabulate(self.size, weights, self.means).quantile(levels)]
+        return [
+            expected / weights.sum(),
+            *tabulate(self.size, weights, self.means).quantile(levels),
+        ]
 
     def reviewers_needed(self, target: float) -> float:
         def surplus(atoms: Atoms) -> float:
@@ -75,19 +88,21 @@ class Fit:
         def enough(extra: int) -> bool:
             return sum(map(surplus, self.atoms(extra))) >= 0
 
-        fewest = bisect_left(range(MOST_EXTRA_REVIEWERS + 1), True, key=enough)
+        fewest = bisect_left(range(int(MOST_EXTRA_REVIEWERS) + 1), True, key=enough)
         return fewest if fewest <= MOST_EXTRA_REVIEWERS else math.inf
 
     def prior_weight(self) -> float:
         """The variance of the mean ease, as a share of what it was before the review."""
         parts, levels = self.atoms(), np.arange(len(EASES))
         after = sum(np.bincount(a.ease, a.by_kind.sum(axis=0), len(EASES)) for a in parts)
-        now, before = (w @ levels**2 - (w @ levels) ** 2 for w in (after, parts[0].design.prior.sum(axis=0)))
+        now, before = (
+            w @ levels**2 - (w @ levels) ** 2 for w in (after, parts[0].design.prior.sum(axis=0))
+        )
         return float(now / (before + 1e-6))
 
     def lesson(self, surfaced: float) -> list[float]:
         """Here the known misses are all that surfaced. The prior has one kind."""
-        [atoms] = overlap.fit(self.belief, self.groups, 0, 0)
+        [atoms] = overlap.fit(self.designs, self.groups, 0, 0)
         chances = self.usual @ (pmf(self.known, self.size, surfaced * self.means) + 1e-200)
         ease, spread, blind = atoms.design.ease, atoms.design.spread, self.blind_share
         given = atoms.weight * read(self.blind[0] @ chances, atoms.log_odds)
@@ -108,8 +123,12 @@ class Fit:
         for atoms in self.atoms():
             share = self.weigh(atoms, np.ones_like)
             findable = read(ODDS, atoms.log_odds) * self.weigh(atoms, np.asarray, ODDS)
-            sums = np.c_[findable, self.weigh(atoms, np.asarray)] / np.where(share, share, 1)[:, None]
-            rows.append(np.c_[share, EASES[atoms.ease], DIFFICULTY_SDS[atoms.spread], sums][share > 0])
+            sums = (
+                np.c_[findable, self.weigh(atoms, np.asarray)] / np.where(share, share, 1)[:, None]
+            )
+            rows.append(
+                np.c_[share, EASES[atoms.ease], DIFFICULTY_SDS[atoms.spread], sums][share > 0]
+            )
         return np.vstack(rows)
 
 

@@ -10,7 +10,17 @@ from scipy.special import expit
 
 from recapture._base.arrays import Floats
 from recapture._model.declarations import DIFFICULTY_REACH, MOST_DIFFICULTY_SD, Belief
-from recapture.reference.bayes.lattice import DIFFICULTY_SDS, EASES, SPREADS, STEP, Rounded, bell, logit, of_kinds
+from recapture.reference.bayes.lattice import (
+    DIFFICULTY_SDS,
+    EASES,
+    SPREADS,
+    STEP,
+    Rounded,
+    bell,
+    logit,
+    of_kinds,
+)
+from recapture.reference.tallies import Case
 
 MARGIN = 81
 DEFECT_EASES = EASES[0] + STEP * np.arange(-MARGIN, len(EASES) + MARGIN)
@@ -33,15 +43,34 @@ def class_starts(t: int) -> list[int]:
     return starts[1:]
 
 
+def skill_sd_of(case: Case, reviewer_sd: float) -> float:
+    """The SD of this panel's skills, to the nearest quarter.
+
+    It is the prior's, moved towards what the reviewers' counts show by as much as they are sure.
+    """
+    variance = usual = reviewer_sd**2
+    t = max(group.panels[:1] or (0,) for group in case.groups)[0]
+    first_round = [pair for group in case.groups for pair in enumerate(group.frequencies[:t], 1)]
+    finds = sum(k * f for k, f in first_round)
+    if case.squares and (disagreement := sum(k * (t - k) * f for k, f in first_round)):
+        information = disagreement / (t * (t - 1))
+        # From 0 for equal counts, to 1 if one reviewer made every find.
+        imbalance = math.sqrt(max(case.squares - finds**2 / t, 0) / (t * (t - 1))) / information
+        shown = math.sqrt(t) * math.atanh(min(imbalance, 0.99))
+        trust = usual / (usual + 1 / information)
+        variance = (trust * shown) ** 2 + trust / information
+    return min(math.floor(4 * math.sqrt(variance) + 0.5) / 4, 2)
+
+
 class Design:
     """`panels` has the number of reviewers in each round. Their skills are evenly spaced."""
 
-    def __init__(self, belief: Belief, panels: tuple[int, ...]) -> None:
+    def __init__(self, belief: Belief, panels: tuple[int, ...], skill_sd: float) -> None:
         self.reviewers = sum(panels)
         self.starts: list[int] = []
         self.unfound, rows, misses = np.ones(len(DEFECT_EASES)), [], []
         for number, t in enumerate(panels):
-            skills = belief.reviewer_sd * math.sqrt(12 / (t * (t + 1))) * (np.arange(t) - (t - 1) / 2)
+            skills = skill_sd * math.sqrt(12 / (t * (t + 1))) * (np.arange(t) - (t - 1) / 2)
             finders = self.unfound[None]
             for x in DEFECT_EASES + skills[:, None]:
                 padded = np.pad(finders, ((1, 1), (0, 0)))
@@ -54,10 +83,15 @@ class Design:
         chances = np.array([at_nodes(row) for row in np.add.reduceat(rows, self.starts)])
         several = chances[1:].sum(axis=0) + LEAST
         self.found = chances[0] + several
-        self.log_chances, self.log_several = np.log(chances / self.found), np.log(several / self.found)
+        self.log_chances, self.log_several = (
+            np.log(chances / self.found),
+            np.log(several / self.found),
+        )
         self.odds = at_nodes(self.unfound) / self.found
 
-        panel_sds = np.sqrt(of_kinds(belief, "detection_sd") ** 2 + belief.reviewer_sd**2 / self.reviewers)
+        panel_sds = np.sqrt(
+            of_kinds(belief, "detection_sd") ** 2 + belief.reviewer_sd**2 / self.reviewers
+        )
         self.ease = Rounded.of(EASES, logit(of_kinds(belief, "detection")), panel_sds)
         centres = logit(of_kinds(belief, "difficulty_sd") / MOST_DIFFICULTY_SD)
         self.spread = Rounded.of(SPREADS, centres, of_kinds(belief, "difficulty_sd_spread"))

@@ -62,7 +62,8 @@ def spread_out(log_odds: Any, weights: Any) -> Floats:
     """Share each weight between the two nearest levels of the odds."""
     level, share = _place(log_odds)
     below = np.bincount(level.ravel(), np.ravel(weights * (1 - share)), len(ODDS))
-    return below + np.bincount(level.ravel() + 1, np.ravel(weights * share), len(ODDS))
+    above = np.bincount(level.ravel() + 1, np.ravel(weights * share), len(ODDS))
+    return np.add(below, above, dtype=np.float64)
 
 
 def read(values: Floats, log_odds: Any) -> Any:

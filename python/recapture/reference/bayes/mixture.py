@@ -20,7 +20,9 @@ EXACT = 128
 def pmf(r: Any, size: float, means: Floats) -> Floats:
     """The variance is mean + mean^2 / size."""
     coefficient = -betaln(r + 1, size) - np.log(r + size)
-    return np.asarray(np.exp(coefficient - size * np.log1p(means / size) - r * np.log1p(size / means)))
+    return np.asarray(
+        np.exp(coefficient - size * np.log1p(means / size) - r * np.log1p(size / means))
+    )
 
 
 def tail(least: int, size: float, means: Floats) -> tuple[Floats, Floats]:
@@ -29,7 +31,9 @@ def tail(least: int, size: float, means: Floats) -> tuple[Floats, Floats]:
         return np.ones_like(means), means
     p = size / (size + means)
     chance = np.maximum(betaincc(size, least, p), 1e-200)
-    return chance, np.where(chance > 1e-200, means + least * pmf(least, size, means) / (p * chance), least)
+    return chance, np.where(
+        chance > 1e-200, means + least * pmf(least, size, means) / (p * chance), least
+    )
 
 
 def tabulate(size: float, weights: Floats, means: Floats, least: int = 0) -> Posterior:
@@ -37,7 +41,10 @@ def tabulate(size: float, weights: Floats, means: Floats, least: int = 0) -> Pos
     given = weights * tail(least, size, means)[0]
     used = given > 1e-9 * given.sum()
     weights, means = weights[used] / given[used].sum(), means[used]
-    end, counts = (max(means.max(), least) + 2) * (1 + 8 / math.sqrt(size) + 30 / size), [least - 1.0]
+    end, counts = (
+        (max(means.max(), least) + 2) * (1 + 8 / math.sqrt(size) + 30 / size),
+        [least - 1.0],
+    )
     while counts[-1] < end:
         done = counts[-1] + 1 - least
         counts.append(counts[-1] + (1 if done < EXACT else 2.0 ** (math.frexp(done)[1] - 6)))

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.ndimage import correlate1d
 from scipy.special import expit, logsumexp
 
 from recapture._base.arrays import Floats
-from recapture._model.declarations import Belief
-from recapture.reference.bayes.design import Design, design_of
+from recapture.reference.bayes.design import Design
 from recapture.reference.bayes.lattice import STEP, bell
 from recapture.reference.tallies import Group
 
+Designs: TypeAlias = Callable[[tuple[int, ...]], Design]  # By the reviewers in each round.
 NEGLIGIBLE = -16  # A log weight, from the highest.
 GROUP_SDS = {0: 0.8, 0.6: 0.1, 1.2: 0.06, 2: 0.04}  # Of the groups' eases, with their chances.
 FILTER_ODDS, STRAYS = 0.01, 0.005
@@ -41,10 +42,10 @@ def tempering(counts: Floats) -> float:
     return float(min(30 / (30 + counts.sum() - counts.max()), 1e6 / max(counts.sum(), 1)))
 
 
-def fit(belief: Belief, groups: list[Group], extra: float, doubt: float) -> list[Atoms]:
+def fit(designs: Designs, groups: list[Group], extra: float, doubt: float) -> list[Atoms]:
     """With the chance `doubt`, the reviewers count as one."""
-    main = _one(belief, groups[0], extra) if len(groups) == 1 else _many(belief, groups, extra)
-    parts = [(main, 1 - doubt), *[(_one(belief, Group((1,), [1]), extra), doubt)] * (doubt > 0)]
+    main = _one(designs, groups[0], extra) if len(groups) == 1 else _many(designs, groups, extra)
+    parts = [(main, 1 - doubt), *[(_one(designs, Group((1,), [1]), extra), doubt)] * (doubt > 0)]
     return [atoms._replace(weight=share * atoms.weight) for atoms, share in parts]
 
 
@@ -57,29 +58,36 @@ def _atoms(design: Design, heights: Any, log_odds: Any, gains: Any, weights: Any
     return Atoms(design, spread, ease, weight, log_odds[chosen], gains[chosen])
 
 
-def _one(belief: Belief, group: Group, extra: float) -> Atoms:
-    design = design_of(belief, group.panels)
+def _one(designs: Designs, group: Group, extra: float) -> Atoms:
+    design = designs(group.panels)
     counts = design.classify(group.frequencies)
     heights = np.log(design.prior) + tempering(counts) * design.log_likelihood(counts)
     return _atoms(design, heights, np.log(design.odds), design.gains(counts, extra))
 
 
-def _many(belief: Belief, groups: list[Group], extra: float) -> Atoms:
+def _many(designs: Designs, groups: list[Group], extra: float) -> Atoms:
     """Groups share a node, and differ only in ease. Their remainders add up to a log-normal."""
     height, mean, variance, gain = totals = np.zeros((4, len(GROUP_SDS), 14, 96))
     counted = 0.0
     for group in groups:
-        design = design_of(belief, group.panels)
+        design = designs(group.panels)
         counts = design.classify(group.frequencies)
         n, logs = counts.sum(), tempering(counts) * design.log_likelihood(counts)
         like = np.exp(logs - logs.max()) + 1e-100
-        rows = like * np.array([np.ones_like(like), design.odds, design.odds**2, design.gains(counts, extra)])
+        rows = like * np.array(
+            [np.ones_like(like), design.odds, design.odds**2, design.gains(counts, extra)]
+        )
         for place, sd in enumerate(GROUP_SDS):
             total, *sums = correlate1d(rows, bell(sd / STEP, 3.45), mode="nearest")
             odds, square, new = sums / total
-            totals[:, place] += np.log(total), n * odds, n * n * np.maximum(square - odds**2, 0), n * new
+            totals[:, place] += (
+                np.log(total),
+                n * odds,
+                n * n * np.maximum(square - odds**2, 0),
+                n * new,
+            )
         counted += n * tempering(counts)
-    pooled = [counts for _, counts in _pool(belief, groups)]
+    pooled = [counts for _, counts in _pool(designs, groups)]
     found, deserved = sum(c.sum() for c in pooled), sum(c.sum() * tempering(c) for c in pooled)
     log_variance = np.log1p(variance / mean**2)
     z = 0.8 * np.arange(-3, 4).reshape(-1, 1, 1, 1)
@@ -89,18 +97,18 @@ def _many(belief: Belief, groups: list[Group], extra: float) -> Atoms:
     return _atoms(design, heights, log_odds, gain / found, np.exp(-(z**2) / 2))
 
 
-def _pool(belief: Belief, groups: list[Group]) -> list[tuple[Design, Floats]]:
+def _pool(designs: Designs, groups: list[Group]) -> list[tuple[Design, Floats]]:
     """The sorted groups' classes, added up wherever their panels are the same."""
     pooled = []
     for panels, alike in groupby(groups, lambda group: group.panels):
-        design = design_of(belief, panels)
+        design = designs(panels)
         pooled.append((design, np.sum([design.classify(g.frequencies) for g in alike], axis=0)))
     return pooled
 
 
-def chance_of_filter(belief: Belief, groups: list[Group]) -> float:
+def chance_of_filter(designs: Designs, groups: list[Group]) -> float:
     """Weigh the single finds that the other frequencies lead one to expect against hardly any."""
-    pooled = _pool(belief, [group for group in groups if group.panels[0] > 1])
+    pooled = _pool(designs, [group for group in groups if group.panels[0] > 1])
     singles, found = sum(c[0] for _, c in pooled), sum(c.sum() for _, c in pooled)
     if 10 * singles >= found:
         return 0.0
