@@ -501,6 +501,12 @@ def test_numbers_that_may_be_counts_are_refused_until_named(text, name):
     assert reading(text, count_column=name).data.per_reviewer.tolist() == [5, 3, 1]
 
 
+def test_line_1_and_round_1_are_numbers():
+    text = "round,file,line,tool\n1,a.py,1,Ash\n1,a.py,1,Birch\n1,b.py,1,Ash\n"
+    assert reading(text).data.defects == reading(text, review="1").data.defects
+    assert reading(text).data.defects == ("a.py:1", "b.py:1")
+
+
 def test_named_defects_have_no_count():
     review = reading("defect,A,B,size\nD1,1,0,30\nD2,1,1,20\nD3,0,1,20\n").data
     assert review.frequencies.tolist() == [2, 1]

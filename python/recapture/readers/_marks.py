@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import compress
 
 import numpy as np
@@ -26,7 +27,7 @@ from recapture.readers._words import (
     TICK,
     fold,
     mark_before_remark,
-    whole_count,
+    number,
 )
 
 NOT_A_MARK = (
@@ -61,7 +62,7 @@ def read_marks(
     spelt_out = any(tally[MISSED] for tally in tallies)
     # A row of blanks is a defect that was raised some other way.
     asked = wanted.copy()
-    asked[blank_rows((c.cells for c in columns), len(table))] &= len(columns) == 1
+    asked[blank_rows(columns, len(table))] &= len(columns) == 1
     found, unknown = np.zeros((2, len(columns), len(table)), np.bool_)
     for j, (column, tally) in enumerate(zip(columns, tallies, strict=True)):
         found[j] = column.cells.among(meaning == FOUND)
@@ -94,10 +95,16 @@ def _check_marks(table: Sheet, column: Column, meaning: NDArray[np.intp], wanted
 
 
 def whole_numbers(table: Sheet, column: Column, most: int = MAX_DEFECTS) -> list[int]:
-    values = [whole_count(cell) for cell in column.cells]
+    values = [_count(cell) for cell in column.cells]
     faulty = np.array([value is None or value > most for value in values], np.bool_)
     table.refuse(column, faulty, f"give a whole number from 0 to {most}, in digits alone")
     return [value or 0 for value in values]
+
+
+def _count(text: str) -> int | None:
+    """1.000 could be one or a thousand, so it is no count."""
+    value = None if re.search(r"[1-9]\d*\.\d{3}$", text) else number(text)
+    return int(value) if value is not None and value >= 0 and value.is_integer() else None
 
 
 def group_labels(cells: Texts) -> list[str]:

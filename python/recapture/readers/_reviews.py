@@ -17,7 +17,7 @@ from recapture.readers._layout.counted import prepare_histories
 from recapture.readers._layout.header import drop_totals
 from recapture.readers._layout.long import prepare_findings
 from recapture.readers._layout.marked import prepare_wide, transposed_columns
-from recapture.readers._reading import Reading, ReadOptions, listing, quote
+from recapture.readers._reading import Reading, ReadOptions, listing
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._tallies import prepare_tallies, read_tallies
 from recapture.readers._texts import encode
@@ -25,9 +25,7 @@ from recapture.readers._triage import triage_columns
 from recapture.readers._wide import read_wide, turn
 
 # The first function chooses the columns once for a table. The second reads each review in it.
-_Prepare = Callable[[Sheet, ReadOptions], list[Column]]
-_Read = Callable[[Sheet, ReadOptions], Review | Counts]
-_READERS: dict[str, tuple[_Prepare, _Read]] = {
+_READERS: dict[str, tuple[Callable[..., list[Column]], Callable[..., Review | Counts]]] = {
     "wide": (prepare_wide, read_wide),
     "transposed": (prepare_wide, read_wide),
     "long": (prepare_findings, read_findings),
@@ -40,23 +38,14 @@ _READERS: dict[str, tuple[_Prepare, _Read]] = {
 def read_table(table: Sheet, options: ReadOptions) -> list[Reading]:
     assign_roles(table, options)
     table.layout = options.layout or detect(table, options)
-    _note_ones(table)
     if table.layout != "transposed":
         return list(_read(table, options, table.source.name))
     readings: list[Reading] = []
     for name, part in _split(table, options, table.source.name):
         drop_totals(turned := turn(part, *transposed_columns(part)))
         assign_roles(turned, replace(options, reviewer_column=None, review_column=None))
-        _note_ones(turned)
         readings += _read(turned, options, name)
     return readings
-
-
-def _note_ones(table: Sheet) -> None:
-    """Among columns of marks, a "PR" that is always 1 could be somebody who found everything."""
-    for column in table.with_role(Role.REVIEW, Role.GROUP):
-        if column.is_marks and not column.appointed and table.layout not in ("long", "lists"):
-            table.notes.append(f"{quote(column.name)} is always 1, and was not read as marks.")
 
 
 def _read(table: Sheet, options: ReadOptions, outer: str | None) -> Iterator[Reading]:

@@ -14,6 +14,8 @@ from recapture.readers._reading import NoReviewError, listing, quote
 from recapture.readers._texts import Codes, Mask, Texts
 from recapture.readers._words import BLANK, DASH, ERROR, MISSED, OTHER, UNSAVED, fold, number
 
+_MAY_MATTER = None, Role.FINDER, Role.ESCAPE, Role.COUNT
+
 
 @dataclass(eq=False)
 class Column:
@@ -78,7 +80,7 @@ class Sheet:
         columns = [Column("", j + 1, cells) for j, cells in enumerate(source.columns)]
         columns = [column for column in columns if not column.is_blank] if source.name else columns
         table = cls(columns, source.numbers, source, notes=[*source.notes])
-        blank = blank_rows((column.cells for column in columns), len(table))
+        blank = blank_rows(columns, len(table))
         table.drop(blank[blank > 0] if source.headed else blank)
         return table
 
@@ -114,7 +116,7 @@ class Sheet:
         """Record the columns that are not read. A description or a severity needs no note."""
         self.ignored_columns += [column.name for column in unused]
         named = (column for column in unused if column.heading or not column.is_whole)
-        doubtful = (c for c in named if c.role in (None, Role.FINDER, Role.ESCAPE) or c.is_marks)
+        doubtful = (c for c in named if c.role in _MAY_MATTER or c.is_marks)
         if (names := [column.name for column in doubtful]) and not asked:
             self.notes.append(f"These columns were left out: {listing(names, len(names))}.")
 
@@ -143,12 +145,8 @@ class Sheet:
         nameless = np.flatnonzero(key.cells.blank)
         for column in reviewers:
             nameless = nameless[np.isin(column.cells[nameless].kinds, (MISSED, DASH, BLANK))]
-        blank = blank_rows((column.cells for column in reviewers), len(self))
+        blank = blank_rows(reviewers, len(self))
         return np.append(blank, nameless[~np.isin(nameless, blank)])
-
-    def count_lone_rows(self) -> int:
-        """Count the rows that hold nothing after their first cell."""
-        return len(blank_rows((column.cells for column in self.columns[1:]), len(self)))
 
     def has(self, name: str) -> bool:
         return any(fold(column.name) == fold(name) for column in self.columns)
@@ -206,7 +204,7 @@ class Sheet:
     def ignore(self, rows: Sequence[int], what: str | None = None) -> None:
         """Leave out rows, with a note if `what` says what they were taken for."""
         if what and rows:
-            labels = (first_filled(column.cells[row] for column in self.columns) for row in rows)
+            labels = (next(filter(None, (c.cells[i] for c in self.columns))) for i in rows)
             self.notes.append(f"These were taken for {what} and left out: {listing(labels)}.")
         if self.transposed:
             self.ignored_columns += [self.columns[0].cells[row] for row in rows]
@@ -226,15 +224,11 @@ class Sheet:
             )
 
 
-def first_filled(row: Iterable[str]) -> str:
-    return next(filter(None, row), "")
-
-
-def blank_rows(columns: Iterable[Texts], height: int) -> Codes:
+def blank_rows(columns: Iterable[Column], height: int) -> Codes:
     """Return the rows in which all of these columns are blank."""
     blank = np.ones(height, np.bool_)
-    for cells in columns:
+    for column in columns:
         if not blank.any():
             break
-        blank &= cells.blank
+        blank &= column.cells.blank
     return np.flatnonzero(blank)

@@ -57,12 +57,6 @@ def number(text: str) -> float | None:
         return None
 
 
-def whole_count(text: str) -> int | None:
-    """Return a count, or None. 1.000 could be one or a thousand."""
-    value = None if re.search(r"[1-9]\d*\.\d{3}$", text) else number(text)
-    return int(value) if value is not None and value >= 0 and value.is_integer() else None
-
-
 def mark_before_remark(cell: str) -> str | None:
     """Return the mark in a cell such as "✅ major" or "yes (page 3)"."""
     match = _REMARK.fullmatch(fold(cell))

@@ -60,7 +60,7 @@ def grids(source: Any, options: ReadOptions, last_separator: str = " ") -> list[
 def _content(file: IO[Any]) -> bytes:
     """Read in pieces, so that an endless stream stops at the limit."""
     pieces = []
-    while piece := file.read(1 << 26):
+    while piece := file.read(1 << 22):
         pieces.append(piece.encode(errors="replace") if isinstance(piece, str) else piece)
         _check_size(sum(map(len, pieces)))
     return b"".join(pieces)
@@ -138,8 +138,9 @@ def _delimited(lines: IO[str], separator: str) -> Cells:
 
 def _separator(sample: str, last: str) -> str:
     lines = re.sub('"[^"]*"', "", sample).splitlines()
+    lines = lines[:-1] if len(sample) == _SAMPLE and lines[1:] else lines  # It may be cut short.
     present = [character for character in _SEPARATORS if any(character in line for line in lines)]
-    candidates = [c for c in present if all(c in line for line in lines[:-1])] or present or [last]
+    candidates = [c for c in present if all(c in line for line in lines)] or present or [last]
     if len(candidates) == 1:
         return candidates[0]
     import clevercsv  # It takes longer to load than NumPy.

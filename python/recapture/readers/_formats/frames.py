@@ -10,8 +10,12 @@ from recapture.readers._cells import Cells, cell_text, check_rows
 
 def frame_cells(source: Any) -> Cells:
     import narwhals.stable.v1 as nw
+    from narwhals.exceptions import DuplicateError
 
-    frame = nw.from_native(source, eager_only=True, allow_series=True, pass_through=True)
+    try:
+        frame = nw.from_native(source, eager_only=True, allow_series=True, pass_through=True)
+    except DuplicateError:
+        raise ValueError("two columns have the same heading; give each its own") from None
     if isinstance(frame, nw.Series):
         frame = frame.to_frame()
     if not isinstance(frame, nw.DataFrame):

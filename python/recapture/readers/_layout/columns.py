@@ -8,7 +8,7 @@ from recapture.readers._headings import IDENTIFIERS, Role, mentions_a_detail, na
 from recapture.readers._layout.header import counts_up
 from recapture.readers._marks import meanings
 from recapture.readers._reading import ReadOptions, folded, quote
-from recapture.readers._sheet import Column, Sheet
+from recapture.readers._sheet import Column, Sheet, blank_rows
 from recapture.readers._texts import Texts
 from recapture.readers._words import BLANK, DASH, ERROR, FOUND, MISSED, OTHER, fold, number
 
@@ -31,8 +31,11 @@ def assign_roles(table: Sheet, options: ReadOptions) -> None:
             column.role = Role.ESCAPE
         elif fold(column.name) in people and (column.is_marks or column.is_blank):
             column.role = None
-        elif column.role and column.is_marks and not _keeps_its_role(table, column):
-            column.role = Role.FLAG if column.role in (Role.DEFECT, Role.FINDING) else None
+        elif column.role and column.is_marks and not _keeps_its_role(table, column, options):
+            # "Round" or "page" over nothing but ones is a number, and "bug" is a flag.
+            ones = column.cells.sample == ["1"] and not column.cells.tally[BLANK]
+            flag = column.role in IDENTIFIERS[:2] or (ones and column.role is not Role.FINDER)
+            column.role = Role.FLAG if flag else None
     for option, role in _OPTIONS.items():
         name = getattr(options, option)
         if name is not None and (table.has(name) or option != "group"):  # It may be a row.
@@ -42,15 +45,15 @@ def assign_roles(table: Sheet, options: ReadOptions) -> None:
         table.join([table.named(part, "defect_column") for part in parts])
 
 
-def _keeps_its_role(table: Sheet, column: Column) -> bool:
-    """Whether cells that look like marks are a flag, finders called X and Y, or all number 1."""
+def _keeps_its_role(table: Sheet, column: Column, options: ReadOptions) -> bool:
+    """Whether cells that look like marks are a flag, or names or numbers such as 0 and 1."""
     others = [c for c in table.columns if c is not column and c.role not in _FLAGGED]
     if column.role is Role.FINDER:
         return not any(c.is_marks and c.role not in IDENTIFIERS for c in others)
-    ones = column.cells.sample == ["1"] and not column.cells.tally[BLANK]
     finders = any(c.role is Role.FINDER for c in others)
     names = column is table.first(*IDENTIFIERS) and (finders or not column.cells.first_repeat())
-    return column.role in _FLAGGED or ones or names
+    asked = column.role is Role.REVIEW and options.review is not None
+    return column.role in _FLAGGED or names or asked or column in place_columns(table)[1:]
 
 
 def marked_columns(table: Sheet) -> list[Column]:
@@ -66,7 +69,7 @@ def is_partly_marks(table: Sheet, column: Column) -> bool:
     if column.role is not None:  # The heading is believed, unless the cells are mostly marks.
         return marks > tally[OTHER] and not column.is_whole
     # A footnote or a section's heading leaves a blank in every column but the first.
-    blanks = tally[BLANK] and tally[BLANK] - table.count_lone_rows()
+    blanks = tally[BLANK] and tally[BLANK] - len(blank_rows(table.columns[1:], len(table)))
     scale = column.is_whole and tally[OTHER] > 1 and marks == tally[FOUND] and not blanks
     if scale or (counts_up(column.cells[:3]) and not column.cells.first_repeat()):
         return False

@@ -33,7 +33,8 @@ def holds_tallies(table: Sheet) -> bool:
         return False
     if finders is None:
         return phrase(counts.heading) == "frequencies"
-    called_k = len(finders.heading) == 1 and finders.is_marks and len(table) + len(marks) > 1
+    letter = len(phrase(finders.heading)) == 1
+    called_k = letter and finders.is_marks and len(table) + len(marks) > 1
     return not called_k and None not in map(number, [*finders.cells[:1], *counts.cells[:1]])
 
 
@@ -50,19 +51,20 @@ def count_column(table: Sheet, options: ReadOptions) -> Column | None:
     """Find the whole numbers that stand beside patterns. Named defects have no count."""
     if options.count_column is not None:
         return table.first(Role.COUNT)
-    marks = [c for c in table.with_role(None) if c.is_marks and not _says_count(c)]
+    said = [column for column in table.columns if _says_count(table, column)]
+    marks = [c for c in table.with_role(None) if c.is_marks and c not in said]
     keys = [history := history_column(table), *marks, *table.with_role(Role.GROUP, Role.REVIEW)]
-    rest = sorted(table.without(keys), key=lambda c: (not _says_count(c), c.is_marks))
-    column = next(filter(_could_count, rest), None)
+    rest = table.without([*keys, *said])
+    column = min(said, key=lambda c: c.is_marks) if said else next(filter(_could_count, rest), None)
     if column is None or history or options.layout == "histories":
         return column
-    if len(marks) < 2 or any(c.role in _NAMES and not _says_count(c) for c in rest):
+    if len(marks) < 2 or any(c.role in _NAMES for c in rest):
         return None
     others = (c for c in rest if c is not column and (c.heading or not counts_up(c.cells)))
     labelled = any(c.role in (None, Role.ID) for c in others)
     doubtful = labelled or adds_up(column, marks)  # It may count each row's finders instead.
-    likely = _says_count(column) or _MAY_COUNT.fullmatch(phrase(column.heading))
-    if _says_count(column) and not doubtful:
+    likely = said or _MAY_COUNT.fullmatch(phrase(column.heading))
+    if said and not doubtful:
         return column
     explained = column.is_marks or (not likely and (column.role or adds_up(column, marks)))
     if (doubtful and explained) or not _are_distinct(list(filter(None, keys))):
@@ -75,16 +77,18 @@ def count_column(table: Sheet, options: ReadOptions) -> Column | None:
     )
 
 
-def _says_count(column: Column) -> bool:
-    called_n = column.is_marks and column.cells.sample != ["1"]
-    return column.role is Role.COUNT or bool(_COUNT.fullmatch(phrase(column.name)) and not called_n)
+def _says_count(table: Sheet, column: Column) -> bool:
+    """Over marks, "n" is a reviewer's name, unless it is all ones and nothing else counts."""
+    if column.role is Role.COUNT or not _COUNT.fullmatch(phrase(column.name)):
+        return column.role is Role.COUNT
+    return not column.is_marks or (column.cells.sample == ["1"] and not table.first(Role.COUNT))
 
 
 def _could_count(column: Column) -> bool:
     """Numbers that rise down the first column name the rows."""
     heading, cells = phrase(column.heading), column.cells
-    if _says_count(column) or _MAY_COUNT.fullmatch(heading):
-        return _says_count(column) or any(map(str.isdigit, cells.sample))
+    if _MAY_COUNT.fullmatch(heading):
+        return any(map(str.isdigit, cells.sample))
     if column.role is Role.ID or _NO_COUNT.fullmatch(heading) or not column.is_whole:
         return False
     rising = column.number == 1 and (np.diff([number(cell) or 0 for cell in cells[:50]]) > 0).all()

@@ -72,13 +72,10 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 def _leaves_out_row_names(table: Sheet, rows: list[list[str]], header: int) -> bool:
     """R's write.table gives the column of row names no heading, not even an empty one."""
-    if (
-        table.source.lengths is None
-        or rows[0][-1]
-        or not (rows[1:] and all(r[-1] for r in rows[1:]))
-    ):
+    lengths, filled = table.source.lengths, rows[1:] and all(row[-1] for row in rows[1:])
+    if lengths is None or rows[0][-1] or not filled:
         return False
-    short = table.source.lengths[table.rows[header] - 1] == len(rows[0]) - 1
+    short = lengths[table.rows[header] - 1] == len(rows[0]) - 1
     # A known heading, such as "defect", shows that it is the last heading that is missing.
     known = role(rows[0][0]) and not (rows[1][0].isdigit() and kind(rows[1][1]) == OTHER)
     return bool(short and not known and any(kind(row[0]) == OTHER for row in rows[1:]))
@@ -124,8 +121,6 @@ def drop_remarks(table: Sheet, key: Column, empty: Codes) -> None:
     longest = max((len(name.split()) for name in key.cells[found]), default=10**9)
     rows = empty[key.cells[empty].blank]
     if b" " in key.cells.spellings.data:
-        alone = empty[
-            blank_rows((c.cells[empty] for c in table.columns if c is not key), len(empty))
-        ]
+        alone = np.intersect1d(empty, blank_rows(table.without([key]), len(table)))
         rows = np.union1d(rows, alone[[len(name.split()) > longest for name in key.cells[alone]]])
     table.ignore(rows.tolist(), "headings or footnotes, not defects,")

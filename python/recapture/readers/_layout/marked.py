@@ -50,11 +50,7 @@ def prepare_wide(table: Sheet, options: ReadOptions) -> list[Column]:
 
 def _check_headings(table: Sheet, reviewers: list[Column]) -> None:
     for column in table.columns:
-        if (
-            column.role is Role.REVIEWER
-            and not column.heading
-            and any(c.heading for c in reviewers)
-        ):
+        if column in reviewers and not column.heading and any(c.heading for c in reviewers):
             remedy = "give it one, or leave it out with the ignore option"
             raise ValueError(f"{quote(column.name)} holds marks but has no heading; {remedy}")
         believed = column.role in (None, Role.REVIEWER, Role.KEY) or column.appointed
@@ -86,11 +82,10 @@ def is_transposed(table: Sheet) -> bool:
         return evidence > -2 if corner.role is Role.FINDER else evidence == 2
     if evidence or (corner is None and headings[0]):
         return evidence > 0
-    if len(table) >= len(headings) + blank * (corner is not None and not corner.role):
-        if corner and not corner.role and not corner.is_whole:
-            table.notes.append(
-                "No heading says which are the reviewers, so the columns were taken."
-            )
+    unexplained = bool(corner and not corner.role)
+    if len(table) >= len(headings) + blank * unexplained:
+        if corner and unexplained and not corner.is_whole:
+            table.notes.append("No heading says so, but the columns were taken for the reviewers.")
         return False
     raise ValueError(
         f"it is unclear whether the {len(table)} rows or the {len(headings)} columns are the "
