@@ -92,7 +92,9 @@ def panel_skills(f, finds, prior):
 def finder_chances(skills, ease, sd):
     """For each draw, the chances of 0 to t finders. There must be at most 12, a class for each."""
     x, gamma = ease[:, None] + sd[:, None] * Z, np.poly(-np.exp(skills))
-    terms = gamma * np.exp(x[..., None] * np.arange(len(gamma)) - np.maximum(x, 0)[..., None] * len(skills))
+    terms = gamma * np.exp(
+        x[..., None] * np.arange(len(gamma)) - np.maximum(x, 0)[..., None] * len(skills)
+    )
     return np.einsum("z,dzk->dk", DENSITY, terms / terms.sum(axis=-1, keepdims=True))
 
 
@@ -111,7 +113,9 @@ def sample_odds(f, skills, prior, rng, steps, chains=256):
         z = (theta[:, None] - centres[:, :2]) / sds[:, :2]
         by_kind = weights * np.exp(-(z**2).sum(axis=-1) / 2) / sds[:, :2].prod(axis=1)
         height = np.log(chances[:, 1:] / found[:, None]) @ tempered(f) + np.log(by_kind.sum(axis=1))
-        return np.c_[height, chances[:, 0] / found, by_kind.cumsum(axis=1) / by_kind.sum(axis=1)[:, None]]
+        return np.c_[
+            height, chances[:, 0] / found, by_kind.cumsum(axis=1) / by_kind.sum(axis=1)[:, None]
+        ]
 
     theta = rng.normal([-1, -0.5], [1.5, 1], (chains, 2))
     state, kept = log_posterior(theta), []
@@ -140,12 +144,16 @@ def chance_of_filter(f, skills, prior, rng, draws=100_000):
         return 0
     ease, sd, _ = draw_parameters(prior, rng, draws)
     ease = rng.normal(ease, prior.reviewer_sd / np.sqrt(len(f)))
-    chances = np.vstack([finder_chances(skills, *p) for p in zip(np.split(ease, 50), np.split(sd, 50), strict=True)])
+    chances = np.vstack(
+        [finder_chances(skills, *p) for p in zip(np.split(ease, 50), np.split(sd, 50), strict=True)]
+    )
     single, more = chances[:, 1], chances[:, 2:].sum(axis=1)
     others = np.log(chances[:, 2:] / more[:, None]) @ tempered(several)[1:]
     power = 300 / (300 + n)
     first = f[0] * np.log(single) + several.sum() * np.log(more) - n * np.log(single + more)
-    filtered = special.logsumexp(others) + power * (f[0] * np.log(0.005) + several.sum() * np.log(0.995))
+    filtered = special.logsumexp(others) + power * (
+        f[0] * np.log(0.005) + several.sum() * np.log(0.995)
+    )
     return special.expit(np.log(0.01) + filtered - special.logsumexp(others + power * first))
 
 

@@ -69,7 +69,9 @@ def held_out(folder, source):
         kind: fit(folder, kind, source if source in real.KINDS[kind] else None) for kind in STARTS
     }
     refitted = dataclass(frozen=True)(type("Refitted", (rc.Prior,), {"_fitted": fitted}))
-    return {"default": refitted(**fitted["inspection"], doubt=rc.Prior().doubt)} | {k: refitted.named(k) for k in fitted}
+    return {"default": refitted(**fitted["inspection"], doubt=rc.Prior().doubt)} | {
+        k: refitted.named(k) for k in fitted
+    }
 
 
 def source_text(folder):

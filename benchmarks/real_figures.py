@@ -30,7 +30,9 @@ def kinds(folder):
         for kind, sources in real.KINDS.items():
             if named and kind not in fit_priors.STARTS:
                 continue
-            priors = {s: fit_priors.held_out(folder, s)[kind if named else "default"] for s in sources}
+            priors = {
+                s: fit_priors.held_out(folder, s)[kind if named else "default"] for s in sources
+            }
             scores = {s: real.score(scored_cells(folder, s), priors[s]) for s in sources}
             means[kind] = real.mean(scores.values())
             rows.append([f"**{kind}**", *(f"**{cell}**" for cell in shown(means[kind]))])
@@ -40,9 +42,24 @@ def kinds(folder):
         least = {"tool": 0.75} if named else {"inspection": 0.95, "tool": 0}
         most = {} if named else {"inspection": 0.03}
         for kind, score in means.items():
-            yield f"{which} covers {kind}", score["coverage"], least.get(kind, 0.9 if named else 0.85), 1
-            yield f"{which} passes {kind} wrongly", score["wrong pass"], 0, most.get(kind, 0.05 if named else 0.08)
-        yield f"{which}'s loss on inspections", means["inspection"]["loss"], 0, RELEASED_LOSS * (2 - named)
+            yield (
+                f"{which} covers {kind}",
+                score["coverage"],
+                least.get(kind, 0.9 if named else 0.85),
+                1,
+            )
+            yield (
+                f"{which} passes {kind} wrongly",
+                score["wrong pass"],
+                0,
+                most.get(kind, 0.05 if named else 0.08),
+            )
+        yield (
+            f"{which}'s loss on inspections",
+            means["inspection"]["loss"],
+            0,
+            RELEASED_LOSS * (2 - named),
+        )
 
 
 def methods(folder):
@@ -51,23 +68,36 @@ def methods(folder):
 
     def scores(choose):
         return real.mean(
-            real.mean(real.estimates(cell, choose(s)) for cell in real.cells(folder, s)) for s in sources
+            real.mean(real.estimates(cell, choose(s)) for cell in real.cells(folder, s))
+            for s in sources
         )
 
     results = {m.name: scores(lambda _, m=m: m) for m in real.classical_methods()}
     best = min(results, key=lambda name: results[name]["loss"])
     for name, prior in ("bayes", "default"), ("bayes(prior=inspection)", "inspection"):
-        results[name] = scores(lambda s, p=prior: rc.Method("bayes", prior=fit_priors.held_out(folder, s)[p]))
+        results[name] = scores(
+            lambda s, p=prior: rc.Method("bayes", prior=fit_priors.held_out(folder, s)[p])
+        )
     names = {*rc.METHODS, "bayes(prior=inspection)", "mth-chao(variant=2)", best} & set(results)
     table(
         ["Method", "Bound holds", "Loss", "Error", "Bias", "Fails"],
         *(
-            [f"`{name}`", *percents(s["coverage"]), f"{s['loss']:.3f}", *percents(s["error"], s["bias"], s["failures"])]
+            [
+                f"`{name}`",
+                *percents(s["coverage"]),
+                f"{s['loss']:.3f}",
+                *percents(s["error"], s["bias"], s["failures"]),
+            ]
             for name, s in sorted(results.items(), key=lambda item: item[1]["loss"])
             if name in names
         ),
     )
-    yield f"The loss with the kind named over that of {best}", results["bayes(prior=inspection)"]["loss"] / results[best]["loss"], 0, 0.5
+    yield (
+        f"The loss with the kind named over that of {best}",
+        results["bayes(prior=inspection)"]["loss"] / results[best]["loss"],
+        0,
+        0.5,
+    )
 
 
 def forecast(folder):
@@ -76,7 +106,10 @@ def forecast(folder):
     for source in real.KINDS["inspection"]:
         prior = fit_priors.held_out(folder, source)["default"]
         pairs = [
-            (rc.forecast(cell.matrices, prior=prior).expected[known].mean(), cell.gains[known].mean())
+            (
+                rc.forecast(cell.matrices, prior=prior).expected[known].mean(),
+                cell.gains[known].mean(),
+            )
             for cell in real.cells(folder, source)
             if (known := np.isfinite(cell.gains)).any()
         ]
@@ -89,9 +122,17 @@ def forecast(folder):
         gain = np.sum(second.any(axis=1) & ~first.any(axis=1))
         pairs.append((rc.forecast(first, second.shape[1], prior=prior).expected, gain))
     sums["Half a contest"] = np.mean(pairs, axis=0)
-    rows = ([name, f"{ours:.2f}", f"{actual:.2f}", f"{ours / actual:.2f}"] for name, (ours, actual) in sums.items())
+    rows = (
+        [name, f"{ours:.2f}", f"{actual:.2f}", f"{ours / actual:.2f}"]
+        for name, (ours, actual) in sums.items()
+    )
     table(["Source", "Forecast", "Actual", "Ratio"], *rows)
-    yield "The forecast over the gain, on inspections", np.divide(*sums["All inspections"]), 0.85, 1.15
+    yield (
+        "The forecast over the gain, on inspections",
+        np.divide(*sums["All inspections"]),
+        0.85,
+        1.15,
+    )
     yield "The same for half a contest", np.divide(*sums["Half a contest"]), 0.75, 1.25
 
 
@@ -102,7 +143,9 @@ def learning(folder, splits=10):
         matrices, each = real.documents(folder, source), []
         for split in range(splits):
             order = rng.permutation(len(matrices))
-            past, future = ([matrices[i] for i in part] for part in np.split(order, [min(10, len(order) // 2)]))
+            past, future = (
+                [matrices[i] for i in part] for part in np.split(order, [min(10, len(order) // 2)])
+            )
             cells = real.draw(future, split, count=100)
             default = real.score(cells, fit_priors.held_out(folder, source)["default"])
             usual = {"default loss": default["loss"], "default undecided": default["undecided"]}
@@ -111,7 +154,16 @@ def learning(folder, splits=10):
     scores["Average"] = mean = real.mean(scores.values())
     table(
         ["Source", "Learned from", *HEADINGS, "Default's loss", "Default undecided"],
-        *([name, f"{s['past']:.0f}", *shown(s), f"{s['default loss']:.3f}", *percents(s["default undecided"])] for name, s in scores.items()),
+        *(
+            [
+                name,
+                f"{s['past']:.0f}",
+                *shown(s),
+                f"{s['default loss']:.3f}",
+                *percents(s["default undecided"]),
+            ]
+            for name, s in scores.items()
+        ),
     )
     yield "A learned prior covers", mean["coverage"], 0.92, 1
     yield "It passes wrongly", mean["wrong pass"], 0, 0.04
@@ -129,18 +181,30 @@ def pull_requests(folder, splits=20):
     ]
     rng, results = np.random.default_rng(1), []
     for _ in range(splits):
-        past, future = ([changes[i] for i in half] for half in np.array_split(rng.permutation(len(changes)), 2))
+        past, future = (
+            [changes[i] for i in half] for half in np.array_split(rng.permutation(len(changes)), 2)
+        )
         prior = rc.learn(past, surfaced=1)
-        draws = sum(rc.estimate(m, prior=prior).posterior.quantile(rng.random(4000)) for m in future)
+        draws = sum(
+            rc.estimate(m, prior=prior).posterior.quantile(rng.random(4000)) for m in future
+        )
         pooled = rc.report_together(future, prior=prior).whole.estimate
         actual = sum(np.sum(~matrix.any(axis=1)) for matrix in future)
-        results.append([[*np.quantile(draws, [0.05, 0.5, 0.95]), actual], [pooled.lower, pooled.remaining, pooled.upper, actual]])
+        results.append(
+            [
+                [*np.quantile(draws, [0.05, 0.5, 0.95]), actual],
+                [pooled.lower, pooled.remaining, pooled.upper, actual],
+            ]
+        )
     low, _, high, actual = np.transpose(results)
     inside = np.mean((low <= actual) & (actual <= high), axis=1)
     names = "Each one's posterior, added up", "`report_together`"
     table(
         ["Prediction", "5%", "Median", "95%", "Actual", "Splits inside"],
-        *([name, *(f"{x:.0f}" for x in medians), *percents(share)] for name, medians, share in zip(names, np.median(results, axis=0), inside, strict=True)),
+        *(
+            [name, *(f"{x:.0f}" for x in medians), *percents(share)]
+            for name, medians, share in zip(names, np.median(results, axis=0), inside, strict=True)
+        ),
     )
     for name, share in zip(names, inside, strict=True):
         yield f"{name}: the share of splits inside the 90% interval", share, 0.8, 1

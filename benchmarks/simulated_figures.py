@@ -15,14 +15,20 @@ LEVELS = 0.05, 0.5, 0.95
 TEAMS = {
     "Keen": rc.Prior(detection=0.55, detection_sd=0.4, difficulty_sd=1, blind_share=0.01),
     "Weak": rc.Prior(detection=0.12, detection_sd=0.6, difficulty_sd=0.7, blind_share=0.05),
-    "Half blind": rc.Prior(detection=0.6, detection_sd=0.5, blind_share=0.5, blind_share_spread=0.6),
+    "Half blind": rc.Prior(
+        detection=0.6, detection_sd=0.5, blind_share=0.5, blind_share_spread=0.6
+    ),
 }
 
 
 def study(replicates=10_000):
     for total in 100, 10_000:
-        points = [scenario(case, (a * total // 100, b * total // 100)) for case in CASES for a, b in MIXES]
-        coverage = np.reshape(rc.sweep(points, "bayes", replicates, rng=1)["coverage"], (len(CASES), -1))
+        points = [
+            scenario(case, (a * total // 100, b * total // 100)) for case in CASES for a, b in MIXES
+        ]
+        coverage = np.reshape(
+            rc.sweep(points, "bayes", replicates, rng=1)["coverage"], (len(CASES), -1)
+        )
         table(
             [f"Case, with {total:,} defects", *(f"{b}% type B" for _, b in MIXES)],
             *([case, *percents(*row, digits=1)] for case, row in zip(CASES, coverage, strict=True)),
@@ -36,17 +42,44 @@ def groups(replicates=1000):
     for chance, reviewers in product((0.08, 0.9), (3, 5, 8)):
         batch = rc.simulate(rc.Scenario([4] * 50, [[chance] * reviewers] * 50), replicates, rng=1)
         ours, paper = (rc.estimate(batch, name, grouped=True) for name in ("bayes", "mt-mle"))
-        held = np.mean([ours.lower <= batch.missed, batch.missed <= ours.upper, batch.missed <= paper.upper], axis=1)
+        held = np.mean(
+            [ours.lower <= batch.missed, batch.missed <= ours.upper, batch.missed <= paper.upper],
+            axis=1,
+        )
         rows.append([chance, reviewers, *percents(*held)])
-        yield f"The worse bound at detection {chance}, {reviewers} reviewers", held[:2].min(), 0.85, 1
-    table(["Detection", "Reviewers", "Lower bound holds", "Upper bound holds", "That of grouped `mt-mle`"], *rows)
+        yield (
+            f"The worse bound at detection {chance}, {reviewers} reviewers",
+            held[:2].min(),
+            0.85,
+            1,
+        )
+    table(
+        [
+            "Detection",
+            "Reviewers",
+            "Lower bound holds",
+            "Upper bound holds",
+            "That of grouped `mt-mle`",
+        ],
+        *rows,
+    )
 
 
 def calibration(draws=2000):
     """Tempering widens a large review's posterior on purpose, so a bound may hold more often."""
     rng, rows, excess = np.random.default_rng(1), [], []
-    for found, reviewers in (1, 2), (10, 3), (100, 5), (100, 30), (10**4, 4), (10**9, 2), (10**9, 5):
-        below = np.mean(oracle.ranks(found, reviewers, draws, rng, rc.Prior())[:, None] <= LEVELS, axis=0)
+    for found, reviewers in (
+        (1, 2),
+        (10, 3),
+        (100, 5),
+        (100, 30),
+        (10**4, 4),
+        (10**9, 2),
+        (10**9, 5),
+    ):
+        below = np.mean(
+            oracle.ranks(found, reviewers, draws, rng, rc.Prior())[:, None] <= LEVELS, axis=0
+        )
         excess.append(max(below[0] - 0.05, 0.95 - below[2]) / np.sqrt(0.05 * 0.95 / draws))
         rows.append([f"{found:,}", reviewers, *percents(*below, digits=1)])
     table(["Found", "Reviewers", "Below the 5% quantile", "Median", "95% quantile"], *rows)
@@ -56,8 +89,13 @@ def calibration(draws=2000):
 def mcmc(real_panels=(), steps=3000):
     rng, prior = np.random.default_rng(1), rc.Prior()
     cases = {
-        "Drawn from the prior": [oracle.draw_review(n, t, rng, prior)[0] for n, t in product((1, 10, 50, 500), (2, 3, 5, 12))],
-        "One from each study point": [rc.simulate(scenario(case, mix), 1, rng=1)[0] for case in CASES for mix in MIXES],
+        "Drawn from the prior": [
+            oracle.draw_review(n, t, rng, prior)[0]
+            for n, t in product((1, 10, 50, 500), (2, 3, 5, 12))
+        ],
+        "One from each study point": [
+            rc.simulate(scenario(case, mix), 1, rng=1)[0] for case in CASES for mix in MIXES
+        ],
         "Real panels": real_panels,
         "No overlap, or nested reviewers": [
             rc.Counts([10, 0], [5, 5]),
@@ -66,16 +104,23 @@ def mcmc(real_panels=(), steps=3000):
             rc.Counts([20, 20, 0], [40, 10, 10]),
             rc.Counts([20, 1], [20, 2]),
         ],
-        "Only one reviewer found anything": [rc.Counts([n, *rest], [n, *rest]) for n in (10, 40, 200) for rest in ([0], [0, 0])],
+        "Only one reviewer found anything": [
+            rc.Counts([n, *rest], [n, *rest]) for n in (10, 40, 200) for rest in ([0], [0, 0])
+        ],
     }
     gaps = {
-        name: np.array([oracle.gaps(rc.Counts(c.frequencies, c.per_reviewer), rng, steps) for c in each])
+        name: np.array(
+            [oracle.gaps(rc.Counts(c.frequencies, c.per_reviewer), rng, steps) for c in each]
+        )
         for name, each in cases.items()
         if each
     }
     table(
         ["Reviews", "Count", "Quantiles within 5% or one defect", "Worst, in those units"],
-        *([name, len(g), f"{np.sum(g <= 1)} of {g.size}", f"{g.max():.2f}"] for name, g in gaps.items()),
+        *(
+            [name, len(g), f"{np.sum(g <= 1)} of {g.size}", f"{g.max():.2f}"]
+            for name, g in gaps.items()
+        ),
     )
     yield "The worst gap to MCMC", max(g.max() for g in gaps.values()), 0, 1
 
@@ -88,17 +133,31 @@ def team_reviews(team, count, rng, reviewers=None):
 def histories(teams=40, futures=25):
     """Learn from simulated histories, and see where new reviews' true remainders fall."""
     rng, rows = np.random.default_rng(1), []
-    for (count, surfaced), (name, team) in product([(3, 1), (10, 1), (100, 1), (10, 0.5), (100, 0.5)], TEAMS.items()):
+    for (count, surfaced), (name, team) in product(
+        [(3, 1), (10, 1), (100, 1), (10, 0.5), (100, 0.5)], TEAMS.items()
+    ):
         places = []
         for _ in range(teams):
-            past = [m[m.any(axis=1) | (rng.random(len(m)) < surfaced)] for m in team_reviews(team, count, rng)]
+            past = [
+                m[m.any(axis=1) | (rng.random(len(m)) < surfaced)]
+                for m in team_reviews(team, count, rng)
+            ]
             prior = rc.learn(past, surfaced=surfaced)
             for matrix in team_reviews(team, futures, rng):
                 missed = np.sum(~matrix.any(axis=1))
-                places.append(rng.uniform(*rc.estimate(matrix, prior=prior).posterior.cdf([missed - 1, missed])))
+                places.append(
+                    rng.uniform(
+                        *rc.estimate(matrix, prior=prior).posterior.cdf([missed - 1, missed])
+                    )
+                )
         below = np.mean(np.array(places)[:, None] <= LEVELS, axis=0)
         rows.append([count, f"{surfaced:.0%}", name, *percents(*below)])
-        yield f"Both bounds hold for {name}, {count} reviews, {surfaced:.0%} surfaced", min(1 - below[0], below[2]), 0.9, 1
+        yield (
+            f"Both bounds hold for {name}, {count} reviews, {surfaced:.0%} surfaced",
+            min(1 - below[0], below[2]),
+            0.9,
+            1,
+        )
         yield "The share below its median", below[1], 0.35, 0.65
     table(["Reviews", "Surfaced", "Team", "Below the 5% quantile", "Median", "95% quantile"], *rows)
 
@@ -106,16 +165,34 @@ def histories(teams=40, futures=25):
 def plans(reviews=300):
     """Plan from the first three reviewers, and then really add the others."""
     rng, rows = np.random.default_rng(1), []
-    cases = {name: (team, rc.learn(team_reviews(team, 100, rng), surfaced=1)) for name, team in TEAMS.items()}
+    cases = {
+        name: (team, rc.learn(team_reviews(team, 100, rng), surfaced=1))
+        for name, team in TEAMS.items()
+    }
     cases |= {"Default": (rc.Prior(),) * 2, "Inspection": (rc.Prior.named("inspection"),) * 2}
     for name, (team, prior) in cases.items():
         matrices = [m for m in team_reviews(team, reviews, rng, 9) if m[:, :3].any()]
-        planned = np.array([rc.plan(m[:, :3], prior=prior, extra_reviewers=[1, 3, 6])["pass_probability"] for m in matrices])
-        passed = np.array([[rc.decide(m[:, : 3 + k], prior=prior).verdict == "pass" for k in (1, 3, 6)] for m in matrices])
+        planned = np.array(
+            [
+                rc.plan(m[:, :3], prior=prior, extra_reviewers=[1, 3, 6])["pass_probability"]
+                for m in matrices
+            ]
+        )
+        passed = np.array(
+            [
+                [rc.decide(m[:, : 3 + k], prior=prior).verdict == "pass" for k in (1, 3, 6)]
+                for m in matrices
+            ]
+        )
         # Apart, so that errors on hopeful and on hopeless reviews cannot cancel.
         halves = np.array_split(np.argsort(planned[:, 1]), 2)
-        pairs = np.array([[planned[half].mean(axis=0), passed[half].mean(axis=0)] for half in halves])
-        rows += [[name, which, *(f"{a:.0%} and {b:.0%}" for a, b in pair.T)] for which, pair in zip(("Less", "More"), pairs, strict=True)]
+        pairs = np.array(
+            [[planned[half].mean(axis=0), passed[half].mean(axis=0)] for half in halves]
+        )
+        rows += [
+            [name, which, *(f"{a:.0%} and {b:.0%}" for a, b in pair.T)]
+            for which, pair in zip(("Less", "More"), pairs, strict=True)
+        ]
         yield f"The worst gap for {name}", np.abs(pairs[:, 0] - pairs[:, 1]).max(), 0, 0.1
     table(["Team", "Hopeful", *(f"Planned and simulated, {k} more" for k in (1, 3, 6))], *rows)
 
@@ -134,7 +211,17 @@ def rounds(reviews=1000):
         means = np.mean(outcomes, axis=0)
         rows.append([chance, sd, *percents(*means)])
         yield f"The bound holds at detection {chance}, SD {sd}", means[0], 0.9, 1
-    table(["Detection", "SD of difficulty", "Bound holds", "Met the target", "Passes", "Round 2 alone passes"], *rows)
+    table(
+        [
+            "Detection",
+            "SD of difficulty",
+            "Bound holds",
+            "Met the target",
+            "Passes",
+            "Round 2 alone passes",
+        ],
+        *rows,
+    )
 
 
 def partial_reading(reviews=500):
@@ -152,10 +239,27 @@ def partial_reading(reviews=500):
             seen = design()
             matrix = (rng.random(seen.shape) < chances) & seen
             found = matrix.any(axis=1)
-            review, missed = rc.Review(matrix[found], seen=seen[found]), np.sum(seen.any(axis=1) & ~found)
-            outcomes.append([missed, rc.estimate(review, "mt-mle").remaining, missed <= rc.estimate(review).upper])
+            review, missed = (
+                rc.Review(matrix[found], seen=seen[found]),
+                np.sum(seen.any(axis=1) & ~found),
+            )
+            outcomes.append(
+                [
+                    missed,
+                    rc.estimate(review, "mt-mle").remaining,
+                    missed <= rc.estimate(review).upper,
+                ]
+            )
         (missed, estimated, _), held = np.median(outcomes, axis=0), np.mean(outcomes, axis=0)[2]
-        rows.append([name, "Equal" if len(set(chances)) == 1 else "Unequal", f"{missed:.0f}", f"{estimated:.1f}", *percents(held)])
+        rows.append(
+            [
+                name,
+                "Equal" if len(set(chances)) == 1 else "Unequal",
+                f"{missed:.0f}",
+                f"{estimated:.1f}",
+                *percents(held),
+            ]
+        )
         yield f"mt-mle over the truth, {name.lower()}", estimated / missed, 0.75, 1.25
         yield "The default's bound holds", held, 0.9, 1
     table(["Who looked", "Reviewers", "Remain", "By `mt-mle`", "The default's bound holds"], *rows)
@@ -171,7 +275,9 @@ def speed():
         calls = [partial(rc.estimate, counts, prior=prior) for prior in ("llm", "tool")]
         first = min(timeit.repeat(lambda c=calls: [call() for call in c], number=1, repeat=9)) / 2
         again = min(timeit.repeat(calls[0], number=1, repeat=9))
-        rows.append([f"{defects:,}", f"{reviewers:,}", *(f"{1e3 * s:.2g} ms" for s in (first, again))])
+        rows.append(
+            [f"{defects:,}", f"{reviewers:,}", *(f"{1e3 * s:.2g} ms" for s in (first, again))]
+        )
         yield f"Seconds for {defects:,} defects and {reviewers:,} reviewers", first, 0, most
     table(["Defects", "Reviewers", "First call with a prior", "Later calls"], *rows)
 

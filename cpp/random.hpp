@@ -1,4 +1,5 @@
-// Random bits. docs/random-stream.md specifies every draw, and the reference follows it too.
+// Random bits. docs/reference/random-stream.md specifies every draw, and the reference follows it
+// too.
 #pragma once
 
 #include <numbers>

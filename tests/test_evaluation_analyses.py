@@ -235,4 +235,4 @@ def test_the_page_of_the_papers_conclusions_is_current(reference_data, tmp_path)
     root = Path(__file__).parent.parent
     script = [sys.executable, root / "tools/briand_page.py", reference_data / "inspections"]
     subprocess.run([*script, "--output", tmp_path / "page.md"], check=True)
-    assert (tmp_path / "page.md").read_text() == (root / "docs/briand.md").read_text()
+    assert (tmp_path / "page.md").read_text() == (root / "docs/evidence/briand.md").read_text()

@@ -1,4 +1,4 @@
-"""Both paths against what other programs compute. docs/methods.md names the programs."""
+"""Both paths against what other programs compute. docs/reference/methods.md names the programs."""
 
 import json
 from pathlib import Path

@@ -381,7 +381,9 @@ def test_a_reviewer_with_the_name_of_a_flag_can_be_listed():
 
 
 def test_the_manual_lists_every_flag():
-    page = (Path(__file__).parent.parent / "docs" / "input-files.md").read_text("utf-8")
+    page = (Path(__file__).parent.parent / "docs" / "reference" / "input-files.md").read_text(
+        "utf-8"
+    )
     assert ", ".join(FLAGS.split()) in " ".join(page.split())
 
 

@@ -291,7 +291,7 @@ def test_a_terminal_gets_a_progress_bar(monkeypatch):
 
 
 def test_the_manual_names_every_column_and_its_study_loads():
-    manual = (EXAMPLES.parent / "docs" / "sweeps.md").read_text(encoding="utf-8")
+    manual = (EXAMPLES.parent / "docs" / "reference" / "sweeps.md").read_text(encoding="utf-8")
     columns = rc.Study.load("study.toml").run().columns
     assert [name for name in columns if f"`{name.removesuffix('_se')}`" not in manual] == []
     assert len(load(re.search("```toml(.*?)```", manual, re.DOTALL)[1]).scenarios) == 10

@@ -1,4 +1,4 @@
-"""Write docs/briand.md: the conclusions of Briand et al. (2000), tried on other reviews.
+"""Write docs/evidence/briand.md: the conclusions of Briand et al. (2000), tried on other reviews.
 
 Run `python tools/briand_page.py FOLDER`, where the folder has the files named below.
 """
@@ -141,7 +141,9 @@ def page(folder: Path) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--output", type=Path, default=Path(__file__).parents[1] / "docs/briand.md")
+    parser.add_argument(
+        "--output", type=Path, default=Path(__file__).parents[1] / "docs/evidence/briand.md"
+    )
     arguments = parser.parse_args()
     text = page(arguments.folder)
     with atomic_write(arguments.output) as file:

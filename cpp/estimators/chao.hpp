@@ -1,4 +1,4 @@
-// Chao's estimators. docs/methods.md has the formulas.
+// Chao's estimators. docs/reference/methods.md has the formulas.
 #pragma once
 
 #include "point.hpp"

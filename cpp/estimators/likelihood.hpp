@@ -1,6 +1,6 @@
 // The profile likelihood of models M0 and Mt: its maximum, and its shape about that. The textbook
 // formulas cancel badly in large or sparse reviews, so they are rearranged here into terms that are
-// each accurate. docs/methods.md derives them.
+// each accurate. docs/reference/methods.md derives them.
 #pragma once
 
 #include <bit>

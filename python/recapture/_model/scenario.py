@@ -211,7 +211,7 @@ class Scenario:
 
     @cached_property
     def _fingerprint(self) -> bytes:
-        """A digest of all that decides the draws. docs/random-stream.md specifies it."""
+        """A digest of all that decides the draws. docs/reference/random-stream.md specifies it."""
         _, reviewers, types, kind, shape, *rest = self._model
         digest = blake2b(struct.pack("<7d", reviewers, kind, *shape, *rest), digest_size=32)
         for size, p, direct, false_alarms in types:

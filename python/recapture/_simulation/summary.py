@@ -1,7 +1,7 @@
 """Summaries: how methods did against the truth, in a form that adds up exactly.
 
 A summary is an integer array with a row of (key, count, residual) for each bin in use, sorted by
-key. docs/stored-data.md describes it.
+key. docs/reference/stored-data.md describes it.
 """
 
 from __future__ import annotations

@@ -82,7 +82,7 @@ def _report(results: Table, path: str) -> Iterator[str]:
     yield ""
     yield fill(
         "The jackknife's coverage does not reproduce, nor does the likelihood ratio's 84.8 in "
-        "Table 7. docs/vander-wiel-votta.md says what differs and why.",
+        "Table 7. docs/evidence/vander-wiel-votta.md says what differs and why.",
         80,
     )
 

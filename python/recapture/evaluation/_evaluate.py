@@ -61,7 +61,7 @@ def evaluate(
 
     `reviews` are `Review` objects or 0/1 arrays, in a list or a mapping from their names. A
     review's true total is its number of rows, with the rows of zeros. The table has a row for each
-    method and size, over all documents; docs/evaluation.md lists its columns.
+    method and size, over all documents; docs/reference/evaluation.md lists its columns.
 
     - `totals`: true totals that exceed the rows, as a list or a mapping from the names.
     - `defects`: sizes at which to draw `subsets` (50) random sets of each review's defects.

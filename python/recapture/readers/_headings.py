@@ -1,4 +1,4 @@
-"""What a heading says that its column holds. docs/input-files.md prints these lists."""
+"""What a heading says that its column holds. docs/reference/input-files.md prints these lists."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One replicate's random stream, as docs/random-stream.md specifies it."""
+"""One replicate's random stream, as docs/reference/random-stream.md specifies it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Scores estimates against the truth, in the binned form of docs/stored-data.md."""
+"""Scores estimates against the truth, in the binned form of docs/reference/stored-data.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The counts of one review, in the notation of docs/methods.md."""
+"""The counts of one review, in the notation of docs/reference/methods.md."""
 
 from __future__ import annotations
 
