@@ -1,8 +1,9 @@
 // What the bindings and the kernels share: plain data, the same for every instruction set.
 //
-// The kernels are three verbs (tally, estimate, summarise) over four sources of reviews.
+// The kernels are three verbs (tally, estimate, summarise) over five sources of reviews.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -22,26 +23,33 @@ using Index = std::int64_t;
 struct Method {
   Estimator estimator;
   Bound bound;
-  int option;  // The jackknife's order, or the variant of Chao's Mth.
+  int option;  // The jackknife's order, the variant of Chao's Mth, or a `Heterogeneity`.
   bool grouped;
   double z;       // The normal quantile at the confidence level.
   double radius;  // The square root of the chi-square(1) quantile at that level.
   int every_column_below;
   MakeFitter make_fitter;  // Only if it fits one review at a time.
+  bool equal_reviewers;
+  std::vector<std::array<int, 2>> interactions;  // In each pair, the lower number comes first.
+
+  bool links(int j) const {
+    return std::ranges::any_of(interactions,
+                               [&](auto pair) { return pair[0] == j || pair[1] == j; });
+  }
 };
 
 // What is wanted beyond the pooled frequencies and per-reviewer counts.
 struct Needs {
-  bool alone = false, overlap = false, distinct = false, groups = false;
+  bool alone = false, overlap = false, distinct = false, pairs = false, groups = false;
 };
 
-// Tallies as arrays of shape (reviews, groups, reviewers); `overlap` has one more column, and
-// `distinct` twice as many. Any but the frequencies may be null.
+// Tallies as arrays of shape (reviews, groups, reviewers); `overlap` has one more column,
+// `distinct` twice as many, and `pairs` one for each pair. Any but the frequencies may be null.
 struct CountArrays {
   int reviewers, groups;
   Index *frequencies, *per_reviewer, *alone;
   double* overlap;
-  Index* distinct;
+  Index *distinct, *pairs;
 };
 
 // 0/1 cells of any numeric type, told apart by their bits. Strides are in bytes.
@@ -52,6 +60,12 @@ struct Matrices {
   Index reviews, defects;
   int reviewers;
   Index review_stride, defect_stride, reviewer_stride;
+};
+// Single matrices with the same reviewers. Review i is `items[i - first]`.
+struct MatrixList {
+  std::span<const Matrices> items;
+  Index first, most_defects;
+  int reviewers;
 };
 // Thrown by a kernel that meets any other value.
 struct NotZeroOrOne : std::exception {};
@@ -86,7 +100,7 @@ struct Panels {
             // rest.
 };
 
-using Source = std::variant<CountArrays, Matrices, Scenario, Panels>;
+using Source = std::variant<CountArrays, Matrices, MatrixList, Scenario, Panels>;
 struct Range {
   Index start, stop;
 };
@@ -116,11 +130,14 @@ constexpr Index infinite_bin = (Index{1} << bin_bits) - 1;
 struct Scoring {
   double effectiveness;  // The share found at which a review should pass.
   bool relative;         // Keep relative errors too, because the true total varies.
+  bool detailed;
+  std::array<const double*, 3> baseline;  // Its remainders, lower and upper bounds, or null.
 };
 // Estimates made elsewhere, beside the truth.
 struct Outcomes {
   Index count;
   const double *remaining, *upper, *found, *missed, *total;
+  const double *status, *lower;  // They may be null.
 };
 
 struct Kernels {
@@ -132,10 +149,15 @@ struct Kernels {
   void (*summarise)(const Source&, Range, std::span<const Method>, Scoring, std::span<Summary>,
                     std::span<double* const> errors_out);
   void (*score)(const Outcomes&, Scoring, Summary&);
-  // Fills zeroed cells of shape (reviews, rows, reviewers).
-  void (*draw_matrices)(const Scenario&, Range, Index rows, bool* cells);
+  // Fills zeroed cells of shape (reviews, rows, reviewers), for a scenario or for panels.
+  void (*draw_matrices)(const Source&, Range, Index rows, bool* cells);
   // Replaces each remainder by how far one review's log-likelihood is below its maximum there.
   void (*profile)(const CountArrays&, bool equal_reviewers, std::span<double> values);
+  // Fills a row for each log-linear model of one review: the remainder, its standard error, the
+  // status, and the log-likelihood of the patterns given the number found.
+  void (*compare)(const CountArrays&, std::span<const Method>, double* rows);
+  // Fills the defects found and the sample coverage, of shape (reviews, sizes, 2).
+  void (*rarefy)(const CountArrays&, Index reviews, std::span<const double> sizes, double* out);
   // Applies a special function in place, by name, so that tests can reach it.
   void (*special)(const char* name, std::span<double> values);
 };

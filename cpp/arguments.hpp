@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <numeric>
 #include <string_view>
 
@@ -40,7 +41,7 @@ inline py::array array_of(py::handle object) { return py::reinterpret_borrow<py:
 // One of the named tuples in python/recapture/_model/declarations.py.
 struct Fields {
   py::handle tuple;
-  py::handle operator[](int i) const { return PyTuple_GET_ITEM(tuple.ptr(), i); }
+  py::handle operator[](Index i) const { return PyTuple_GET_ITEM(tuple.ptr(), i); }
   template <class T>
   T get(int i) const {
     return (*this)[i].cast<T>();
@@ -87,6 +88,7 @@ inline Method read_method(py::handle spec) {
   using F = SpecField;
   const Fields f{spec};
   const auto estimator = Estimator(f.get<int>(F::estimator));
+  using Pairs = decltype(Method::interactions);
   return {estimator,
           Bound(f.get<int>(F::bound)),
           f.get<int>(F::option),
@@ -94,7 +96,15 @@ inline Method read_method(py::handle spec) {
           f.get<double>(F::z),
           f.get<double>(F::radius),
           f.get<int>(F::every_column_below),
-          read_fitter(estimator, f)};
+          read_fitter(estimator, f),
+          f.get<bool>(F::equal_reviewers),
+          py::len(f[F::interactions]) ? f.get<Pairs>(F::interactions) : Pairs{}};
+}
+
+inline std::vector<Method> read_methods(const py::sequence& specs) {
+  std::vector<Method> methods;
+  for (const py::object spec : specs) methods.push_back(read_method(spec));
+  return methods;
 }
 
 inline CountArrays read_counts(Fields f) {
@@ -102,7 +112,7 @@ inline CountArrays read_counts(Fields f) {
   const py::array frequencies = array_of(f[F::frequencies]);
   return {int(frequencies.shape(2)),       int(frequencies.shape(1)), data<Index>(frequencies),
           data<Index>(f[F::per_reviewer]), data<Index>(f[F::alone]),  data<double>(f[F::overlap]),
-          data<Index>(f[F::distinct])};
+          data<Index>(f[F::distinct]),     data<Index>(f[F::pairs])};
 }
 
 inline Matrices read_matrices(const py::array& cells) {
@@ -117,6 +127,41 @@ inline Matrices read_matrices(const py::array& cells) {
           rows ? cells.strides(0) : 0,
           cells.strides(rows),
           cells.strides(rows + 1)};
+}
+
+inline bool is_readable(const py::array& cells) {
+  const py::dtype type = cells.dtype();
+  return std::strchr("biuf", type.kind()) && std::strchr("=|", type.byteorder()) &&
+         type.itemsize() <= 8;
+}
+
+inline py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+inline bool is_plain_array(py::handle item) {
+  return Py_TYPE(item.ptr()) == py::detail::npy_api::get().PyArray_Type_;
+}
+
+// An item of a list is an array, or a `Review`.
+inline py::array matrix_of(py::handle item) {
+  static const py::handle matrix = interned("matrix");
+  return is_plain_array(item) ? array_of(item) : array_of(item.attr(matrix));
+}
+
+inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items) {
+  using F = ListedField;
+  const Fields reviews{f[F::items]};
+  const Index* const places = data<Index>(f[F::places]);
+  MatrixList list{{}, range.start, 0, f.get<int>(F::reviewers)};
+  items.reserve(range.stop - range.start);
+  for (Index i = range.start; i < range.stop; ++i) {
+    const py::array cells = matrix_of(reviews[places[i]]);
+    if (cells.ndim() != 2 || cells.shape(1) != list.reviewers || !is_readable(cells))
+      throw py::value_error("a review in the list has changed its shape");
+    list.most_defects =
+        std::max(list.most_defects, items.emplace_back(read_matrices(cells)).defects);
+  }
+  list.items = items;
+  return list;
 }
 
 inline DefectType read_type(Fields f) {
@@ -157,7 +202,7 @@ inline Panels read_panels(Fields f) {
 
 // A source, with the memory that it points into.
 struct OpenSource {
-  explicit OpenSource(py::handle object) {
+  OpenSource(py::handle object, Range range) {
     if (!PyTuple_Check(object.ptr())) {
       source = read_matrices(array_of(object));
       return;
@@ -167,6 +212,8 @@ struct OpenSource {
       source = read_counts({object});
     else if (kind == "Simulation")
       source = read_scenario({object}, types);
+    else if (kind == "Listed")
+      source = read_list({object}, range, items);
     else if (kind == "Panels")
       source = read_panels({object});
     else
@@ -174,6 +221,7 @@ struct OpenSource {
   }
 
   std::vector<DefectType> types;
+  std::vector<Matrices> items;
   Source source;
 };
 

@@ -1,7 +1,6 @@
 // The module recapture._core. Python has checked the arguments and made the output arrays;
 // this file only unpacks them and releases the GIL. _model/engine.py lists the calls.
 #include <chrono>
-#include <cstring>
 #include <string>
 
 #include "arguments.hpp"
@@ -35,10 +34,10 @@ Array<Index> to_array(const Summary& summary) {
 
 void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle counts,
            py::handle missed, py::handle total) {
-  const OpenSource open(reviews);
+  const OpenSource open(reviews, {start, stop});
   const TallyOutput out{read_counts({counts}), data<Index>(missed), data<Index>(total)};
   const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr,
-                    out.counts.distinct != nullptr, grouped};
+                    out.counts.distinct != nullptr, out.counts.pairs != nullptr, grouped};
   const py::gil_scoped_release unlocked;
   kernels(stop - start).tally(open.source, {start, stop}, needs, out);
 }
@@ -67,7 +66,7 @@ void fit(py::handle reviews, Index start, Index stop, py::handle spec, py::handl
 }
 
 void estimate(py::handle reviews, Index start, Index stop, py::handle spec, py::handle columns) {
-  const OpenSource open(reviews);
+  const OpenSource open(reviews, {start, stop});
   const Method method = read_method(spec);
   const EstimateOutput out = read_output({columns});
   const py::gil_scoped_release unlocked;
@@ -76,7 +75,7 @@ void estimate(py::handle reviews, Index start, Index stop, py::handle spec, py::
 
 template <bool small = false>
 py::tuple estimate_one(py::handle review, py::handle spec) {
-  const OpenSource open(review);
+  const OpenSource open(review, {0, 1});
   const Method method = read_method(spec);
   Index found;
   double remaining, standard_error, lower, upper;
@@ -94,46 +93,73 @@ py::tuple estimate_one(py::handle review, py::handle spec) {
 // Returns None for anything but a small, valid matrix.
 py::object estimate_small(py::handle array, py::handle spec) {
   const py::array cells = array_of(array);
-  const py::dtype type = cells.dtype();
-  const bool readable = std::strchr("biuf", type.kind()) && std::strchr("=|", type.byteorder()) &&
-                        type.itemsize() <= 8;
   const bool small =
       cells.ndim() == 2 && cells.size() > 0 && cells.size() <= 16384 && cells.shape(1) <= 1000;
   try {
-    if (readable && small) return estimate_one<true>(array, spec);
+    if (small && is_readable(cells)) return estimate_one<true>(array, spec);
   } catch (const NotZeroOrOne&) {
   }
   return py::none();
 }
 
+void survey(const py::tuple& items, py::handle review_type, bool typed, py::handle reviewers,
+            py::handle rows) {
+  static const py::handle seen = interned("seen"), groups = interned("groups");
+  Index *width = data<Index>(reviewers), *height = data<Index>(rows);
+  for (const py::handle item : items) {
+    const bool review = py::type::handle_of(item).is(review_type) && item.attr(seen).is_none() &&
+                        (!typed || item.attr(groups).is_none());
+    *width = *height = 0;
+    if (review || is_plain_array(item)) {
+      const py::array cells = matrix_of(item);
+      if (cells.ndim() == 2 && cells.shape(0) <= 10'000'000 && cells.shape(1) <= 1000 &&
+          is_readable(cells)) {
+        *width = cells.shape(1);
+        *height = review ? cells.shape(0) : 0;
+      }
+    }
+    ++width, ++height;
+  }
+}
+
+Scoring read_scoring(double effectiveness, bool relative, bool detailed, py::handle baseline) {
+  const double* const first = data<double>(baseline);
+  if (!first) return {effectiveness, relative, detailed, {}};
+  const Index count = array_of(baseline).shape(1);
+  return {effectiveness, relative, detailed, {first, first + count, first + 2 * count}};
+}
+
 py::list summarise(py::handle reviews, Index start, Index stop, const py::sequence& specs,
-                   double effectiveness, bool relative, const py::sequence& errors) {
-  const OpenSource open(reviews);
-  std::vector<Method> methods;
-  for (const py::object spec : specs) methods.push_back(read_method(spec));
+                   double effectiveness, bool relative, const py::sequence& errors, bool detailed,
+                   py::handle baseline) {
+  const Scoring scoring = read_scoring(effectiveness, relative, detailed, baseline);
+  const OpenSource open(reviews, {start, stop});
+  const std::vector<Method> methods = read_methods(specs);
   std::vector<double*> errors_out;
   for (const py::object array : errors) errors_out.push_back(data<double>(array));
   std::vector<Summary> summaries(methods.size());
   {
     const py::gil_scoped_release unlocked;
     kernels(stop - start)
-        .summarise(open.source, {start, stop}, methods, {effectiveness, relative}, summaries,
-                   errors_out);
+        .summarise(open.source, {start, stop}, methods, scoring, summaries, errors_out);
   }
   py::list arrays;
   for (const Summary& summary : summaries) arrays.append(to_array(summary));
   return arrays;
 }
 
-Array<Index> score(const Array<double>& columns, double effectiveness, bool relative) {
+Array<Index> score(const Array<double>& columns, double effectiveness, bool relative, bool detailed,
+                   py::handle baseline) {
+  const Scoring scoring = read_scoring(effectiveness, relative, detailed, baseline);
   const Index count = columns.shape(1);
-  const double* first = columns.data();
+  const auto row = [&](int i) {
+    return i < columns.shape(0) ? columns.data() + i * count : nullptr;
+  };
+  const Outcomes outcomes{count, row(0), row(1), row(2), row(3), row(4), row(5), row(6)};
   Summary summary;
   {
     const py::gil_scoped_release unlocked;
-    kernels(count).score(
-        {count, first, first + count, first + 2 * count, first + 3 * count, first + 4 * count},
-        {effectiveness, relative}, summary);
+    kernels(count).score(outcomes, scoring, summary);
   }
   return to_array(summary);
 }
@@ -144,16 +170,33 @@ Statistics describe_measure(const Array<Index>& summary, int measure, bool keep_
 }
 
 void draw_matrices(py::handle simulation, Index start, Index stop, py::handle cells) {
-  const OpenSource open(simulation);
+  const OpenSource open(simulation, {start, stop});
   const Index rows = array_of(cells).shape(1);
   bool* out = data<bool>(cells);
   const py::gil_scoped_release unlocked;
-  kernels(stop - start).draw_matrices(std::get<Scenario>(open.source), {start, stop}, rows, out);
+  kernels(stop - start).draw_matrices(open.source, {start, stop}, rows, out);
 }
 
 void profile(py::handle counts, bool equal_reviewers, py::handle values) {
   kernels(array_of(values).size())
       .profile(read_counts({counts}), equal_reviewers, values_of(values));
+}
+
+void compare(py::handle counts, const py::sequence& specs, py::handle rows) {
+  const CountArrays arrays = read_counts({counts});
+  const std::vector<Method> methods = read_methods(specs);
+  double* const out = data<double>(rows);
+  const py::gil_scoped_release unlocked;
+  kernels(1).compare(arrays, methods, out);
+}
+
+void rarefy(py::handle counts, py::handle sizes, py::handle curves) {
+  const CountArrays arrays = read_counts({counts});
+  const std::span<double> reviewers = values_of(sizes);
+  const Index reviews = array_of(curves).shape(0);
+  double* const out = data<double>(curves);
+  const py::gil_scoped_release unlocked;
+  kernels(reviews).rarefy(arrays, reviews, reviewers, out);
 }
 
 void ask(py::handle reviews, Index start, Index stop, py::handle spec, int question,
@@ -220,8 +263,11 @@ PYBIND11_MODULE(_core, module) {
   module.def("estimate_one", estimate_one<>);
   module.def("estimate_small", estimate_small);
   module.def("summarise", summarise, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
-             py::arg(), py::arg("errors_out") = py::tuple());
-  module.def("score", score);
+             py::arg(), py::arg("errors_out") = py::tuple(), py::arg("detailed") = false,
+             py::arg("baseline") = py::none());
+  module.def("score", score, py::arg(), py::arg(), py::arg(), py::arg("detailed") = false,
+             py::arg("baseline") = py::none());
+  module.def("survey", survey);
   module.def("describe", describe_measure);
   module.def("draw_matrices", draw_matrices);
   module.def("ask", ask);
@@ -229,6 +275,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("explanations", explanations);
   module.def("fit", fit);
   module.def("profile", profile);
+  module.def("compare", compare);
+  module.def("rarefy", rarefy);
   module.def("on_heartbeat", [](py::function check) { check_cancelled = check.release(); });
   module.def("special", special);
   module.def("instruction_sets", instruction_sets);

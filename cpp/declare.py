@@ -18,10 +18,11 @@ def members(names: Iterable[str], start: int = 0) -> str:
 
 def lines(declared: dict[str, Any]) -> Iterator[str]:
     estimators, statuses = declared["ESTIMATORS"], declared["STATUSES"]
+    counters = [name for name in declared["COUNTERS"] if name not in statuses]
     yield f"enum class Estimator {{ {members(estimators)} }};"
     yield f"enum class Bound {{ {members(declared['BOUNDS'])} }};"
     yield f"enum Status {{ {members([*statuses, 'status_count'])} }};"
-    yield f"enum Counter {{ {members(declared['COUNTERS'][len(statuses) :], len(statuses))} }};"
+    yield f"enum Counter {{ {members(counters, declared['COUNTERS'].index(counters[0]))} }};"
     for name, value in declared.items():
         if type(value) in (int, float):
             kind = "int" if type(value) is int else "double"
@@ -31,7 +32,7 @@ def lines(declared: dict[str, Any]) -> Iterator[str]:
             yield f"enum class {name} {{ {values} }};"
         elif isinstance(value, type) and issubclass(value, tuple):
             yield f"struct {name}Field {{ enum {{ {members(value._fields)} }}; }};"
-    for field in declared["CountArrays"]._fields[1:]:
+    for field in sorted({field for traits in estimators.values() for field in traits.needs}):
         cases = [
             f"e == Estimator::{identifier(n)}" for n, t in estimators.items() if field in t.needs
         ]

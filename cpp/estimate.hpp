@@ -3,10 +3,12 @@
 
 #include <optional>
 
-#include "estimators/chao.hpp"
+#include "estimators/coverage.hpp"
 #include "estimators/detection_profile.hpp"
 #include "estimators/jackknife.hpp"
 #include "estimators/joint_bound.hpp"
+#include "estimators/loglinear.hpp"
+#include "estimators/mixture.hpp"
 #include "estimators/two_reviewers.hpp"
 
 namespace recapture::KERNELS {
@@ -18,7 +20,8 @@ struct Estimates {
 inline Needs operator|(Needs needs, const Method& method) {
   return {needs.alone || reads_alone(method.estimator),
           needs.overlap || reads_overlap(method.estimator),
-          needs.distinct || reads_distinct(method.estimator), needs.groups || method.grouped};
+          needs.distinct || reads_distinct(method.estimator),
+          needs.pairs || !method.interactions.empty(), needs.groups || method.grouped};
 }
 
 inline std::span<const Tallies> groups_of(const Block& block, const Method& method) {
@@ -31,6 +34,13 @@ class InLanes {
   InLanes(const Method& chosen, int reviewers) : method(chosen) {
     if (method.estimator == Estimator::mh_jackknife) jackknife.emplace(reviewers, method.option);
     if (method.estimator == Estimator::dpm) profile.emplace(reviewers);
+    if (method.estimator == Estimator::mh_mixture) mixture.emplace(reviewers);
+  }
+
+  // Of the log-linear model that was last fitted to ungrouped reviews.
+  Real log_likelihood() const {
+    if (!models.empty()) return models[0].log_likelihood;
+    return conditional ? conditional->conditional_level() : not_a_number;
   }
 
   // Sweeps do without the lower bound, which costs as much as the upper one.
@@ -38,7 +48,9 @@ class InLanes {
     const Point point = combine(block);
     const Mask finite = is_finite(point.remaining);
     Estimates result{point.remaining, sqrt(point.variance), 0, 0, point.status};
-    if (method.bound == Bound::likelihood_ratio) {
+    if (method.bound == Bound::likelihood_ratio && method.estimator == Estimator::loglinear) {
+      bound_each_model(result, block, with_lower);
+    } else if (method.bound == Bound::likelihood_ratio) {
       bound_by_likelihood(result, finite, with_lower, block.count == 1);
     } else {
       bound_by_variance(result, point.variance);
@@ -53,10 +65,16 @@ class InLanes {
     switch (method.estimator) {
       case Estimator::m0_mle:
       case Estimator::mt_mle:
-        if (group == int(likelihoods.size())) {
-          likelihoods.emplace_back(counts.reviewers, method.estimator == Estimator::m0_mle);
-        }
-        return likelihoods[group].fit(counts);
+        return maximise(counts, group, method.estimator == Estimator::m0_mle);
+      case Estimator::loglinear:
+        if (group == 0) parts.clear();
+        return parts.emplace_back(fit_model(counts, group));
+      case Estimator::mh_mixture:
+        return (*mixture)(counts);
+      case Estimator::mh_ichao:
+        return improved_chao(counts);
+      case Estimator::mh_ice:
+        return incidence_coverage(counts);
       case Estimator::mh_jackknife:
         return (*jackknife)(counts);
       case Estimator::mt_chao:
@@ -78,6 +96,48 @@ class InLanes {
       default:
         return Point::undefined(failed);
     }
+  }
+
+  Point maximise(const Tallies& counts, int group, bool equal_reviewers) {
+    if (group == int(likelihoods.size()))
+      likelihoods.emplace_back(counts.reviewers, equal_reviewers);
+    return likelihoods[group].fit(counts);
+  }
+
+  Point fit_model(const Tallies& counts, int group) {
+    const int t = counts.reviewers;
+    if (!method.option && method.interactions.empty()) {
+      maximise(counts, group, method.equal_reviewers);
+      return (conditional = likelihoods[group])->fit_conditionally();
+    }
+    if (t >
+        (Heterogeneity(method.option) == Heterogeneity::poisson ? most_for_poisson : most_modelled))
+      return Point::undefined(too_many_reviewers);
+    for (const auto& pair : method.interactions) {
+      if (pair[1] >= t) return Point::undefined(too_few_reviewers);
+    }
+    if (group == int(models.size())) models.emplace_back(method, t);
+    return models[group].fit(counts);
+  }
+
+  // The groups' distances to their bounds add as independent errors do.
+  void bound_each_model(Estimates& result, const Block& block, bool with_lower) {
+    const bool single = block.count == 1;
+    Real below = 0, above = 0;
+    for (std::size_t g = 0; g < models.size() + likelihoods.size(); ++g) {
+      const Real centre = parts[g].remaining;
+      const Mask wanted = is_finite(centre);
+      const auto [lower, upper] =
+          models.empty()
+              ? likelihood_bounds(likelihoods[g], method.radius, wanted, with_lower, single)
+              : models[g].bounds(method.radius, with_lower, single);
+      const Real down = select(wanted, max(centre - lower, 0), 0),
+                 up = select(wanted, max(upper - centre, 0), 0);
+      below += down * down;
+      above += up * up;
+    }
+    result.lower = max(result.remaining - sqrt(below), 0);
+    result.upper = result.remaining + sqrt(above);
   }
 
   // Adds up the groups that found anything.
@@ -116,13 +176,11 @@ class InLanes {
     if (likelihoods.size() > 1) {
       result.upper = result.remaining + JointUpperBound(likelihoods, method.radius)(wanted);
       if (with_lower) result.lower = joint_lower_bound(likelihoods, method.radius, wanted);
-    } else if (single) {  // The spare lane finds the lower bound at the same time.
-      result.upper = likelihood_bound(likelihoods[0], method.radius,
-                                      select(lane_numbers() == 1, -1, 1), wanted);
-      result.lower = result.upper[1];
     } else {
-      result.upper = likelihood_bound(likelihoods[0], method.radius, 1, wanted);
-      if (with_lower) result.lower = likelihood_bound(likelihoods[0], method.radius, -1, wanted);
+      const auto [lower, upper] =
+          likelihood_bounds(likelihoods[0], method.radius, wanted, with_lower, single);
+      result.lower = lower;
+      result.upper = upper;
     }
   }
 
@@ -130,6 +188,10 @@ class InLanes {
   std::vector<Likelihood> likelihoods;
   std::optional<Jackknife> jackknife;
   std::optional<DetectionProfile> profile;
+  std::optional<Mixture> mixture;
+  std::optional<Likelihood> conditional;
+  std::vector<LogLinear> models;
+  std::vector<Point> parts;  // Each group's log-linear estimate.
 };
 
 // A method that fits the lanes' reviews in turn.
@@ -140,27 +202,9 @@ class OneAtATime {
   }
 
   Estimates operator()(const Block& block, bool) {
-    const auto groups = groups_of(block, method);
-    review.groups.resize(groups.size());
     Estimates result{0, 0, 0, 0, ok};
     for (int lane = 0; lane < block.count; ++lane) {
-      const int t = review.reviewers;
-      const bool every = block.pooled.found[lane] < method.every_column_below;
-      int panel = 0;
-      review.squares = 0;
-      for (int j = 0; j < t; ++j) {
-        if (!every && !block.pooled.distinct()[t + j][lane]) continue;
-        const double finds = block.pooled.per_reviewer()[j][lane];
-        review.squares += finds * finds;
-        ++panel;
-      }
-      for (std::size_t g = 0; g < groups.size(); ++g) {
-        const Real* const counts = every ? &groups[g].f(1) : groups[g].distinct();
-        review.groups[g].panels.assign(1, panel);
-        review.groups[g].frequencies.resize(panel);
-        for (int k = 0; k < panel; ++k) review.groups[g].frequencies[k] = counts[k][lane];
-      }
-      const Fitted fitted = fitter->estimate(review);
+      const Fitted fitted = fitter->estimate(read(block, lane));
       result.remaining[lane] = fitted.remaining;
       result.standard_error[lane] = fitted.standard_error;
       result.lower[lane] = fitted.lower;
@@ -170,7 +214,43 @@ class OneAtATime {
     return result;
   }
 
+  // That of having found the share `effectiveness`, as `decide` has it.
+  std::optional<Real> chance(const Block& block, double effectiveness) {
+    auto* const model = dynamic_cast<bayes::Model*>(fitter.get());
+    if (!model) return {};
+    Real chances = 0;
+    for (int lane = 0; lane < block.count; ++lane) {
+      const double found = block.pooled.found[lane];
+      const double allowed =
+          std::floor(found / std::max(effectiveness, 1e-200) * (1 + 1e-14)) - found;
+      chances[lane] = model->answer(read(block, lane), Question::chance, allowed)[0];
+    }
+    return chances;
+  }
+
  private:
+  const Review& read(const Block& block, int lane) {
+    const auto groups = groups_of(block, method);
+    review.groups.resize(groups.size());
+    const int t = review.reviewers;
+    const bool every = block.pooled.found[lane] < method.every_column_below;
+    int panel = 0;
+    review.squares = 0;
+    for (int j = 0; j < t; ++j) {
+      if (!every && !block.pooled.distinct()[t + j][lane]) continue;
+      const double finds = block.pooled.per_reviewer()[j][lane];
+      review.squares += finds * finds;
+      ++panel;
+    }
+    for (std::size_t g = 0; g < groups.size(); ++g) {
+      const Real* const counts = every ? &groups[g].f(1) : groups[g].distinct();
+      review.groups[g].panels.assign(1, panel);
+      review.groups[g].frequencies.resize(panel);
+      for (int k = 0; k < panel; ++k) review.groups[g].frequencies[k] = counts[k][lane];
+    }
+    return review;
+  }
+
   Method method;
   std::unique_ptr<Fitter> fitter;
   Review review;
@@ -185,6 +265,11 @@ class Estimation {
 
   Estimates operator()(const Block& block, bool with_lower) {
     return std::visit([&](auto& estimate) { return estimate(block, with_lower); }, way);
+  }
+
+  std::optional<Real> chance(const Block& block, double effectiveness) {
+    auto* const fits = std::get_if<OneAtATime>(&way);
+    return fits ? fits->chance(block, effectiveness) : std::nullopt;
   }
 
  private:

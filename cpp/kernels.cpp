@@ -14,6 +14,7 @@ namespace {
 
 CountSource open(const CountArrays& source, Needs needs) { return {source, needs}; }
 MatrixSource open(const Matrices& source, Needs needs) { return {source, needs}; }
+MatrixSource open(const MatrixList& source, Needs needs) { return {source, needs}; }
 SimulatedSource open(const Scenario& source, Needs needs) { return {source, needs}; }
 PanelSource open(const Panels& source, Needs needs) { return {source, needs}; }
 
@@ -42,12 +43,6 @@ void each_block(const Source& source, Range range, Needs needs, Use use) {
 template <class T>
 void store(const Real& values, T* out, int count) {
   for (int lane = 0; lane < count; ++lane) out[lane] = T(values[lane]);
-}
-
-Real load(const double* values, int count) {
-  Real pack = 0;
-  for (int lane = 0; lane < count; ++lane) pack[lane] = values[lane];
-  return pack;
 }
 
 template <class Function>
@@ -92,8 +87,12 @@ void summarise(const Source& source, Range range, std::span<const Method> method
   each_block(source, range, needs, [&](const Block& block, Index at, int count) {
     const Truth truth{block.pooled.found, block.missed, block.total};
     for (std::size_t m = 0; m < methods.size(); ++m) {
-      const Estimates estimates = estimations[m](block, false);
+      const Estimates estimates = estimations[m](block, scoring.detailed);
       cards[m].add(estimates, truth, count);
+      if (scoring.detailed) {
+        const auto chance = estimations[m].chance(block, scoring.effectiveness);
+        cards[m].details->add(estimates, chance ? &*chance : nullptr, truth, at, count);
+      }
       if (!errors_out.empty())
         store(truth.relative_error(estimates.remaining), errors_out[m] + at, count);
     }
@@ -107,10 +106,20 @@ void score(const Outcomes& outcomes, Scoring scoring, Summary& out) {
     const int count = int(std::min<Index>(lanes, outcomes.count - at));
     const auto column = [&](const double* values) { return load(values + at, count); };
     const Real remaining = column(outcomes.remaining);
-    card.add({remaining, 0, 0, column(outcomes.upper), select(is_finite(remaining), ok, failed)},
-             {column(outcomes.found), column(outcomes.missed), column(outcomes.total)}, count);
+    const Estimates estimates{
+        remaining, 0, outcomes.lower ? column(outcomes.lower) : 0, column(outcomes.upper),
+        outcomes.status ? column(outcomes.status) : select(is_finite(remaining), ok, failed)};
+    const Truth truth{column(outcomes.found), column(outcomes.missed), column(outcomes.total)};
+    card.add(estimates, truth, count);
+    if (scoring.detailed) card.details->add(estimates, nullptr, truth, at, count);
   }
   card.write(out);
+}
+
+void draw_matrices(const Source& source, Range range, Index rows, bool* cells) {
+  if (const auto* scenario = std::get_if<Scenario>(&source))
+    return draw_trials(*scenario, range, rows, cells);
+  PanelSource(std::get<Panels>(source), {}).draw(range, cells);
 }
 
 void profile(const CountArrays& counts, bool equal_reviewers, std::span<double> values) {
@@ -122,6 +131,31 @@ void profile(const CountArrays& counts, bool equal_reviewers, std::span<double> 
   transform(values, [&](const Real& x) {
     return select(likelihood.usable, min(0, -likelihood.at(x - likelihood.peak).fall),
                   not_a_number);
+  });
+}
+
+void compare(const CountArrays& counts, std::span<const Method> methods, double* rows) {
+  each_block(
+      counts, {0, 1}, {.pairs = counts.pairs != nullptr}, [&](const Block& block, Index, int) {
+        for (const Method& method : methods) {
+          InLanes model(method, counts.reviewers);
+          const Estimates fitted = model(block, false);
+          for (const Real& figure :
+               {fitted.remaining, fitted.standard_error, fitted.status, model.log_likelihood()})
+            *rows++ = figure[0];
+        }
+      });
+}
+
+void rarefy(const CountArrays& counts, Index reviews, std::span<const double> sizes, double* out) {
+  each_block(counts, {0, reviews}, {}, [&](const Block& block, Index at, int count) {
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const auto figures = rarefied(block.pooled, sizes[i]);
+      for (int lane = 0; lane < count; ++lane) {
+        for (const int j : {0, 1}) out[2 * ((at + lane) * sizes.size() + i) + j] = figures[j][lane];
+      }
+      heartbeat(counts.reviewers * lanes);
+    }
   });
 }
 
@@ -143,7 +177,7 @@ void special(const char* function, std::span<double> values) {
 
 #define QUOTE(name) #name
 #define NAME(name) QUOTE(name)
-extern const Kernels kernels{NAME(KERNELS), tally,         estimate, summarise,
-                             score,         draw_matrices, profile,  special};
+extern const Kernels kernels{NAME(KERNELS), tally,   estimate, summarise, score,
+                             draw_matrices, profile, compare,  rarefy,    special};
 
 }  // namespace recapture::KERNELS

@@ -69,6 +69,23 @@ INLINE Real exp(const Real& argument) {
   return from_bits(bits(polynomial(r, taylor)) + (bits(shifted) << 52));
 }
 
+// Kahan's way, in which the rounding of the power cancels.
+inline Real expm1(const Real& x) {
+  const Real power = exp(x);
+  return select(power == 1, x, (power - 1) * select(abs(x) < 1, x / log(power), 1));
+}
+
+// The chances that some log odds stand for.
+struct Logistic {
+  Real yes, no;
+  Real softplus, excess;  // ln(1 + odds), and that less the greater of 0 and the log odds.
+};
+inline Logistic logistic(const Real& x) {
+  const Real small = exp(-abs(x)), large = 1 / (1 + small), excess = log1p(small);
+  return {select(x > 0, large, small * large), select(x > 0, small * large, large),
+          max(0, x) + excess, excess};
+}
+
 // For |x| <= pi / 2.
 INLINE Real sin(const Real& x) {
   constexpr double taylor[] = {1,
@@ -112,6 +129,21 @@ INLINE Tangent stirling_error(const Real& z) {
   if (!any(small)) return far;
   const Tangent near = power_series(v, fitted);
   return {select(small, near.value, far.value), select(small, -square * near.slope, far.slope)};
+}
+
+// ln((n + x)! / x!), and its first two derivatives by x. The second is good to four digits.
+struct Arrangements {
+  Real value, slope, bend;
+};
+inline Arrangements arrangements(const Real& n, const Real& x) {
+  const Real z = x + 1, v = 1 / z, u = 1 / (z + n), growth = log1p(n * v);
+  const Tangent all = stirling_error(z + n), rest = stirling_error(z);
+  const auto tail = [](const Real& w) {
+    return w * w * w * (1 / 6. - w * w * (0.032 - 0.01027 * w));
+  };
+  return {(z - 0.5) * growth + n * log(z + n) - n + all.value - rest.value,
+          growth + 0.5 * n * u * v + all.slope - rest.slope,
+          tail(u) - tail(v) - n * u * v * (1 + 0.5 * (u + v))};
 }
 
 // exp(digamma(x + 1)) - (x + 1/2), for x >= 0. It is about 1 / (24 x).

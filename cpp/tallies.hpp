@@ -10,6 +10,12 @@ namespace recapture::KERNELS {
 
 using Reals = std::vector<Real>;
 
+inline Real load(const double* values, int count) {
+  Real pack = 0;
+  for (int lane = 0; lane < count; ++lane) pack[lane] = values[lane];
+  return pack;
+}
+
 // Overlaps are weighted by the per-reviewer counts, so they take another pass over the defects. So
 // does leaving out the reviewers who turn out to be copies.
 enum class Pass { count, weigh, distinct };
@@ -18,10 +24,13 @@ enum class Pass { count, weigh, distinct };
 class Tallies {
  public:
   Tallies(int t, Needs needs)
-      : reviewers(t), storage((needs.distinct ? 6 : 4) * t + padding + 1, Real(0)) {}
+      : reviewers(t), storage((needs.distinct ? 6 : 4) * t + padding + 1, Real(0)) {
+    if (needs.pairs) pairs.assign(t * (t - 1) / 2, 0);
+  }
 
   int reviewers;
   Real found, finds;
+  Reals pairs;
 
   // Defects with k finders. Orders up to 5 may be read whatever the number of reviewers.
   Real& f(int k) { return storage[k - 1]; }
@@ -42,15 +51,18 @@ class Tallies {
     const int used = needs.overlap ? 3 * reviewers + 1 : (needs.alone ? 2 : 1) * reviewers;
     for (int k = 1; k <= reviewers; ++k) f(k) = 0;
     for (int i = 0; i < used; ++i) per_reviewer()[i] = 0;
+    for (Real& shared : pairs) shared = 0;
   }
 
   // Overlaps do not add up, since the weights change.
   void add(const Tallies& other) {
     for (int i = 0; i < 3 * reviewers + padding; ++i) storage[i] += other.storage[i];
+    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] += other.pairs[i];
   }
 
   void spread_first_lane() {
     for (Real& count : storage) count = count[0];
+    for (Real& count : pairs) count = count[0];
     add_up();
   }
 
@@ -103,6 +115,7 @@ class Tallier {
     classify(columns);
     if (pass == Pass::count) {
       count(columns, out);
+      if (!out.pairs.empty()) count_pairs(columns, out.pairs.data());
       for (int j = 0; j < int(signatures.size()); ++j) sign(j, columns[j]);
     } else if (t <= 24) {
       weigh_by_pair(columns, out);
@@ -206,6 +219,13 @@ class Tallier {
       out.per_reviewer()[j] += ones(columns[j]);
       if (alone) out.alone()[j] += ones(columns[j] & exactly[1]);
     }
+  }
+
+  void count_pairs(const Word* columns, Real* pairs) const {
+    for (int b = 1; b < t; ++b) {
+      for (int a = 0; a < b; ++a) *pairs++ += ones(columns[a] & columns[b]);
+    }
+    heartbeat(t * t * lanes / 4);
   }
 
   // About t^2 population counts.

@@ -39,10 +39,34 @@ class Likelihood {
     return Point{peak, variance()}.fail(~usable, no_overlap, infinity);
   }
 
+  // After `fit`, the estimate that is conditional on the number found, as a log-linear model's is.
+  // It leaves this object of no use for bounds.
+  Point fit_conditionally() {
+    const Mask solvable = usable & (terms.back().misses > 0);
+    peak = solve_score<true>(peak + 0.5, 0, solvable);
+    anchor();
+    return Point{peak, variance()}
+        .fail(~solvable, no_estimate, not_a_number)
+        .fail(~usable, no_overlap, infinity);
+  }
+
+  // The log-likelihood of the patterns at that estimate.
+  Real conditional_level() const {
+    const Real total = n + peak;
+    Real level = n * log1p(peak / n);
+    each_reviewer([&](const Term& term) {
+      const Real p = max(term.finds, 1e-9) / total, q = (peak + term.misses) / total;
+      level += term.finds * log(p) + term.misses * divergence(q, 1, -term.finds / total).log;
+    });
+    return level;
+  }
+
   // The remainder at which the score is ln(1 + tilt), or 0 if it is lower everywhere.
   //
   // With g(x) = exp(digamma(x + 1)), and Q the chance that everybody misses a defect, the score is
-  // ln(Q g(N) / g(x)). So we solve Q g(N) = (1 + tilt) g(x), which needs no logarithm.
+  // ln(Q g(N) / g(x)). So we solve Q g(N) = (1 + tilt) g(x), which needs no logarithm. The
+  // `conditional` score has x for g(x).
+  template <bool conditional = false>
   Real solve_score(const Real& start, const Real& tilt, const Mask& wanted) const {
     return find_root(start, infinity, wanted, [&](const Real& x, const Mask&) {
       const Real total = n + x, share = 1 / total;
@@ -56,8 +80,9 @@ class Likelihood {
         one = one * q + none * p;
         none *= q;
       });
-      const Tangent all = digamma_excess(total), rest = digamma_excess(x);
-      const Real lift = 0.5 + all.value, g = x + 0.5 + rest.value;
+      const Tangent all = conditional ? Tangent{-0.5, 0} : digamma_excess(total),
+                    rest = conditional ? all : digamma_excess(x);
+      const Real lift = 0.5 + all.value, g = conditional ? x : x + 0.5 + rest.value;
       const Real dense = none * (total + lift) - g;
       const Real sparse =
           repeats * (total + lift) - (s - n) + (all.value - rest.value) - lift * s * share;

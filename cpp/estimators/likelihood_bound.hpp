@@ -58,4 +58,12 @@ inline Real likelihood_bound(const Likelihood& l, double radius, const Real& sid
   return l.peak + side * reach(l, radius, side, wanted, guess_reach(l, radius, side)).distance;
 }
 
+// The lower and the upper one. A `single` review finds the lower one in a spare lane.
+INLINE std::array<Real, 2> likelihood_bounds(const Likelihood& l, double radius, const Mask& wanted,
+                                             bool with_lower, bool single) {
+  const Real upper =
+      likelihood_bound(l, radius, single ? select(lane_numbers() == 1, -1, 1) : 1, wanted);
+  return {single ? upper[1] : with_lower ? likelihood_bound(l, radius, -1, wanted) : 0, upper};
+}
+
 }  // namespace recapture::KERNELS

@@ -19,6 +19,7 @@ void each_count(Counts& tallies, const CountArrays& arrays, Index review, int gr
   each(tallies.alone(), arrays.alone, t);
   each(tallies.overlap(), arrays.overlap, t + 1);
   each(tallies.distinct(), arrays.distinct, 2 * t);
+  each(tallies.pairs.data(), arrays.pairs, Index(tallies.pairs.size()));
 }
 
 inline void store(const Block& block, const CountArrays& arrays, Index first, int count) {

@@ -70,15 +70,25 @@ class MatrixSource {
         columns(ahead * chunk * t, Word(0)),
         marks(new std::uint8_t[std::max(64 * chunk * t, ahead * lanes) + 8]()) {}
 
+  MatrixSource(const MatrixList& source, Needs needs)
+      : MatrixSource(
+            Matrices{nullptr, 1, false, true, 1, source.most_defects, source.reviewers, 0, 0, 0},
+            needs) {
+    list = source;
+  }
+
   int groups() const { return 1; }
 
   // Blocks come in order.
   void load(Block& block, Index first, int count) {
     const Index place = loaded++ % ahead;
+    const auto listed = [&] { return list.items.subspan(first - list.first, count); };
+    const Index defects =
+        list.items.empty() ? m.defects : std::ranges::max(listed(), {}, &Matrices::defects).defects;
     const auto add_all = [&](Pass pass) {
-      for (Index row = 0; row < m.defects; row += 64 * chunk) {
-        const Index rows = std::min(m.defects - row, 64 * chunk);
-        if (place == 0 && (pass == Pass::count || rows < m.defects)) pack(first, count, row, rows);
+      for (Index row = 0; row < defects; row += 64 * chunk) {
+        const Index rows = std::min(defects - row, 64 * chunk);
+        if (place == 0 && (pass == Pass::count || rows < defects)) pack(first, count, row, rows);
         for (Index w = 0; 64 * w < rows; ++w) {
           tallier.add(&columns[(place * chunk + w) * t], block.pooled, pass);
         }
@@ -112,6 +122,7 @@ class MatrixSource {
 
   // Runs along whichever axis is closest in memory.
   void pack(Index first, int count, Index row, Index rows) {
+    if (!list.items.empty()) return pack_listed(&list.items[first - list.first], count, row, rows);
     const char* cells = m.cells + first * m.review_stride + row * m.defect_stride;
     if (by_review) return pack_by_review(cells, rows, std::min(ahead * lanes, m.reviews - first));
     for (int lane = 0; lane < count; ++lane, cells += m.review_stride) {
@@ -119,6 +130,21 @@ class MatrixSource {
         pack_by_row(cells, rows, lane);
       } else {
         pack_by_column(cells, rows, lane);
+      }
+    }
+  }
+
+  void pack_listed(const Matrices* items, int count, Index row, Index rows) {
+    std::fill_n(columns.begin(), (rows + 63) / 64 * t, 0);
+    for (int lane = 0; lane < count; ++lane) __builtin_prefetch(items[lane].cells);
+    for (int lane = 0; lane < count; ++lane) {
+      m = items[lane];
+      if (m.defects <= row) continue;
+      const char* const cells = m.cells + row * m.defect_stride;
+      if (std::abs(m.reviewer_stride) < std::abs(m.defect_stride)) {
+        pack_by_row(cells, std::min(rows, m.defects - row), lane);
+      } else {
+        pack_by_column(cells, std::min(rows, m.defects - row), lane);
       }
     }
   }
@@ -198,7 +224,8 @@ class MatrixSource {
     }
   }
 
-  Matrices m;
+  Matrices m;  // Of a list, the one that is being packed.
+  MatrixList list{};
   int t;
   Index down, across;
   bool by_review;  // Neighbouring reviews are neighbours in memory.

@@ -43,6 +43,20 @@ class PanelSource {
     block.missed = block.total - block.pooled.found;
   }
 
+  // Fills zeroed cells of shape (reviews, 64 words, reviewers).
+  void draw(Range range, bool* cells) {
+    seek(range.start);
+    for (Index review = range.start; review < range.stop; ++review, advance()) {
+      for (Index w = 0; w < p.words; ++w, cells += 64 * t) {
+        for (int j = 0; j < t; ++j) {
+          auto finds = p.columns[members[j] * p.words + w] & p.subsets[subset * p.words + w];
+          for (; finds; finds &= finds - 1) cells[std::countr_zero(finds) * t + j] = true;
+        }
+      }
+      heartbeat(32 * p.words * t);
+    }
+  }
+
  private:
   template <class Use>
   void each_word(Use use) {

@@ -66,7 +66,7 @@ class SimulatedSource {
 };
 
 // Each type's defects, then its false alarms, take the next rows.
-inline void draw_matrices(const Scenario& s, Range range, Index rows, bool* cells) {
+inline void draw_trials(const Scenario& s, Range range, Index rows, bool* cells) {
   const int t = s.reviewers;
   Trials trials(s);
   for (Index first = range.start; first < range.stop; first += lanes) {

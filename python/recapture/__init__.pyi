@@ -9,13 +9,16 @@ from ._inference.forecast import (
     forecast as forecast,
     reviewers_needed as reviewers_needed,
 )
+from ._inference.models import compare_models as compare_models
 from ._inference.posterior import Posterior as Posterior
-from ._inference.result import Estimate as Estimate
+from ._inference.rarefy import rarefy as rarefy
+from ._inference.result import Estimate as Estimate, Interval as Interval
 from ._learning.learn import backtest as backtest, learn as learn
 from ._model.counts import Counts as Counts
 from ._model.declarations import STATUSES as STATUSES
 from ._model.grid import grid as grid
 from ._model.methods import METHODS as METHODS, Method as Method
+from ._model.outside import EstimatorError as EstimatorError
 from ._model.prior import Prior as Prior
 from ._model.review import Review as Review
 from ._model.rounds import Rounds as Rounds
@@ -28,7 +31,6 @@ from ._reporting.combined import (
 from ._reporting.report import Report as Report, report as report
 from ._simulation.replicates import Replicates as Replicates, simulate as simulate
 from ._simulation.study import Study as Study
-from ._simulation.summary import EstimatorError as EstimatorError
 from ._simulation.sweep import sweep as sweep
 from ._version import __version__ as __version__
 from .evaluation import (
@@ -37,4 +39,9 @@ from .evaluation import (
     PercentageFilter as PercentageFilter,
     evaluate as evaluate,
 )
-from .readers import ReadingWarning as ReadingWarning, read as read, read_all as read_all
+from .readers import (
+    Reading as Reading,
+    ReadingWarning as ReadingWarning,
+    read as read,
+    read_all as read_all,
+)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recapture._base.checks import whole_number
+from recapture._base.seeds import Seed, settle_seed
 from recapture._base.text import printable
 from recapture._inference.estimate import estimate
 from recapture._model.declarations import ESTIMATORS
@@ -17,7 +18,7 @@ from recapture._model.prior import Prior
 from recapture._model.review import Review
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import Data
-from recapture._simulation.replicates import Seed, settle_seed, simulate
+from recapture._simulation.replicates import simulate
 from recapture._simulation.sweep import sweep
 
 TOLERANCE = 1e-8

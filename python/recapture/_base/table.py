@@ -23,6 +23,7 @@ from recapture._version import __version__
 FORMAT, FORMAT_VERSION = "recapture-table", 1
 SUFFIXES = ".csv", ".json"
 BACKENDS = "pandas", "polars", "pyarrow"
+Backend = Literal["pandas", "polars", "pyarrow"]
 _MOST_SHOWN = 60
 
 
@@ -80,17 +81,11 @@ class Table:
         study = json_ready(self.study)
         return {"version": self.version, "seed": self.seed, "study": study, "rows": self.rows()}
 
-    def to_frame(self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
+    def to_frame(self, backend: Backend = "pandas") -> Any:
         """A data frame of the library named, which must be installed."""
-        import narwhals
-
-        if backend not in BACKENDS:
-            raise ValueError(f"backend is {backend!r}; {suggestion(str(backend), BACKENDS)}")
-        if not find_spec(backend):
-            raise ModuleNotFoundError(f"to_frame needs {backend}; run 'pip install {backend}'")
         columns = {name: _one_type(self[name]) for name in self.columns}
         columns |= {name: [value] * len(self) for name, value in self._origin().items()}
-        return narwhals.from_dict(columns, backend=backend).to_native()
+        return as_frame(columns, backend)
 
     def to_csv(self) -> str:
         """Text that a spreadsheet could take for a formula gets a leading apostrophe."""
@@ -144,6 +139,16 @@ class Table:
         return {"seed": seed, "version": self.version}
 
 
+def as_frame(columns: Mapping[str, Any], backend: Backend) -> Any:
+    import narwhals
+
+    if backend not in BACKENDS:
+        raise ValueError(f"backend is {backend!r}; {suggestion(str(backend), BACKENDS)}")
+    if not find_spec(backend):
+        raise ModuleNotFoundError(f"to_frame needs {backend}; run 'pip install {backend}'")
+    return narwhals.from_dict(columns, backend=backend).to_native()
+
+
 def check_suffix(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
@@ -152,7 +157,9 @@ def check_suffix(path: str | os.PathLike[str]) -> str:
 
 
 def format_cell(value: object) -> str:
-    return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.0f}" if 9999 < abs(value) < 1e9 else f"{value:.4g}"
+    return "" if value is None else str(value)
 
 
 def _inert(cell: object) -> object:

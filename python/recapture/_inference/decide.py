@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
-from recapture._base.arrays import unwrap
+from recapture._base.arrays import Floats, unwrap
 from recapture._base.checks import MAX_REVIEWERS, number, whole_number
 from recapture._base.text import plural
-from recapture._inference.inquiry import Inquiry, inquire
+from recapture._inference.inquiry import Inquiry, answer
+from recapture._inference.shaped import Result, Strings, Value, Word
 from recapture._inference.target import Limit, Target
-from recapture._model.engine import kernels
+from recapture._model.declarations import VERDICT_LEVEL
+from recapture._model.engine import Engine, kernels
+from recapture._model.listed import Many, Several, Single
+from recapture._model.methods import MethodOptions
 from recapture._model.prior import Prior
 from recapture._model.tallying import Data
 
@@ -25,48 +29,52 @@ _UNUSABLE = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decision:
+class Decision(Result, Generic[Value, Word]):
     """A `verdict` of "pass", "reinspect" or "undecided", or an array of them for a batch.
 
     `probability` is that of the review having met its target. When costs were given,
     `expected_saving` is what the defects caught by `extra_reviewers` more would have cost.
     """
 
-    verdict: Any
-    probability: Any
+    _FOR_EACH = "verdict", "probability", "status", "expected_saving"
+    _COLUMNS = *_FOR_EACH, "extra_reviewers", "reason"
+
+    verdict: Word
+    probability: Value
     effectiveness: float | None
     confidence_level: float
-    status: Any
+    status: Word
     reinspection_cost: float | None = None
-    expected_saving: Any = None
-    extra_reviewers: int | None = None
+    expected_saving: Value | None = None
+    extra_reviewers: int | None = None  # An array, if it differs among a list of reviews.
     max_remaining: Limit = None
 
     @cached_property
-    def reason(self) -> Any:
+    def reason(self) -> Word:
         """One sentence, or an array of them."""
         explain = np.vectorize(self._explain, otypes=[str])
         with np.errstate(invalid="ignore"):
-            return unwrap(
-                explain(self.verdict, self.probability, self.status, self.expected_saving)
-            )
+            facts: Any = self.verdict, self.probability, self.status, self.expected_saving
+            return cast("Word", unwrap(explain(*facts, self.extra_reviewers)))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and strings, or lists of them for a batch."""
-        values = vars(self) | {"reason": self.reason}
+        values = {f.name: getattr(self, f.name) for f in fields(self)} | {"reason": self.reason}
         return {name: np.asarray(value).tolist() for name, value in values.items()}
 
     def __repr__(self) -> str:
-        if np.ndim(self.verdict):
+        if isinstance(self.verdict, np.ndarray):
             return f"<Decision: {self.verdict.shape} reviews>"
         return f"<Decision: {self.verdict}. {self.reason}>"
 
-    def _explain(self, verdict: str, probability: float, status: str, saving: float | None) -> str:
+    def _explain(
+        self, verdict: str, probability: float, status: str, saving: float | None, extra: int | None
+    ) -> str:
         if status != "ok" and verdict == "undecided":
             return _UNUSABLE[status]
-        if self.extra_reviewers:
+        if extra:
             return (
-                f"A re-inspection by {plural(self.extra_reviewers, 'reviewer')} would save about "
+                f"A re-inspection by {plural(extra, 'reviewer')} would save about "
                 f"{_amount(saving or 0)} in escaped defects, "
                 f"{'no more' if verdict == 'pass' else 'more'} than its cost of "
                 f"{_amount(self.reinspection_cost or 0)}."
@@ -80,15 +88,38 @@ class Decision:
         return f"The chance that {target} is {chance_in_words(probability)}{ending[verdict]}."
 
 
+class _Options(TypedDict, total=False):
+    max_remaining: Limit
+    reinspection_cost: float | None
+    escape_cost: float | None
+    extra_reviewers: int | None
+    confidence_level: float
+    prior: Prior | str | None
+    grouped: bool
+    workers: int
+
+
+@overload
 def decide(
-    data: Data,
+    data: Single, effectiveness: float | None = ..., **options: Unpack[_Options]
+) -> Decision[float, str]: ...
+@overload
+def decide(
+    data: Several, effectiveness: float | None = ..., **options: Unpack[_Options]
+) -> Decision[Floats, Strings]: ...
+@overload
+def decide(
+    data: Data | Many, effectiveness: float | None = ..., **options: Unpack[_Options]
+) -> Decision[Any]: ...
+def decide(
+    data: Data | Many,
     effectiveness: float | None = None,
     *,
     max_remaining: Limit = None,
     reinspection_cost: float | None = None,
     escape_cost: float | None = None,
     extra_reviewers: int | None = None,
-    confidence_level: float = 0.8,
+    confidence_level: float = VERDICT_LEVEL,
     prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
@@ -112,11 +143,29 @@ def decide(
     >>> decide(counts, reinspection_cost=12, escape_cost=8).verdict
     'reinspect'
     """
-    inquiry = inquire(
-        kernels, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
+    costs = reinspection_cost, escape_cost, extra_reviewers
+    options: MethodOptions = {
+        "confidence_level": confidence_level,
+        "prior": prior,
+        "grouped": grouped,
+    }
+    return decide_any(
+        kernels, data, Target.of(effectiveness, max_remaining), costs, workers, options
     )
-    target = Target.of(effectiveness, max_remaining)
-    return decide_with(inquiry, target, reinspection_cost, escape_cost, extra_reviewers)
+
+
+def decide_any(
+    engine: Engine,
+    data: Data | Many,
+    target: Target,
+    costs: tuple[float | None, float | None, int | None],
+    workers: int,
+    options: MethodOptions,
+) -> Decision:
+    typed = bool(target.most_by_type)
+    return answer(
+        lambda each: decide_with(each, target, *costs), engine, data, workers, typed, **options
+    )
 
 
 def decide_with(

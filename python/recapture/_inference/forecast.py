@@ -2,49 +2,85 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any, Generic, overload
 
 import numpy as np
 
-from recapture._base.arrays import unwrap
+from recapture._base.arrays import Floats, unwrap
 from recapture._base.checks import MAX_REVIEWERS, number, whole_number
-from recapture._inference.inquiry import Inquiry, inquire
+from recapture._inference.inquiry import Inquiry, answer
+from recapture._inference.shaped import Result, Strings, Value, Word
 from recapture._model.declarations import Question
 from recapture._model.engine import kernels
+from recapture._model.listed import Many, Several, Single
 from recapture._model.prior import Prior
 from recapture._model.tallying import Data
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecast:
+class Forecast(Result, Generic[Value, Word]):
     """The new defects that more reviewers would find: floats for one review, arrays for a batch.
 
     `expected` is a mean. `lower` and `upper` are each one-sided at `confidence_level`.
     """
 
+    _FOR_EACH = "expected", "lower", "upper", "status"
+    _COLUMNS = "extra_reviewers", *_FOR_EACH
+
     extra_reviewers: int
     confidence_level: float
-    expected: Any
-    lower: Any
-    upper: Any
-    status: Any
+    expected: Value
+    lower: Value
+    upper: Value
+    status: Word
 
     def to_dict(self) -> dict[str, Any]:
         """Plain numbers and strings, or lists of them for a batch."""
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        return {f.name: np.asarray(getattr(self, f.name)).tolist() for f in fields(self)}
 
     def __repr__(self) -> str:
-        if np.ndim(self.expected):
-            return f"<Forecast for {self.extra_reviewers} more: {self.expected.shape} reviews>"
+        if isinstance(self.status, np.ndarray):
+            return f"<Forecast for {self.extra_reviewers} more: {self.status.shape} reviews>"
         return (
             f"<Forecast for {self.extra_reviewers} more: {self.expected:.1f} new defects "
             f"({self.lower:.0f} to {self.upper:.0f}), {self.status}>"
         )
 
 
+@overload
 def forecast(
-    data: Data,
+    data: Single,
+    extra_reviewers: int = ...,
+    *,
+    confidence_level: float = ...,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> Forecast[float, str]: ...
+@overload
+def forecast(
+    data: Several,
+    extra_reviewers: int = ...,
+    *,
+    confidence_level: float = ...,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> Forecast[Floats, Strings]: ...
+@overload
+def forecast(
+    data: Data | Many,
+    extra_reviewers: int = ...,
+    *,
+    confidence_level: float = ...,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> Forecast[Any]: ...
+def forecast(
+    data: Data | Many,
     extra_reviewers: int = 1,
     *,
     confidence_level: float = 0.95,
@@ -61,10 +97,16 @@ def forecast(
     >>> forecast(Counts([25, 22, 13, 5, 1, 2], per_reviewer=[16, 28, 20, 26, 23, 32]))
     <Forecast for 1 more: 3.2 new defects (0 to 8), ok>
     """
-    inquiry = inquire(
-        kernels, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
+    question = partial(forecast_with, extra_reviewers=extra_reviewers)
+    return answer(
+        question,
+        kernels,
+        data,
+        workers,
+        confidence_level=confidence_level,
+        prior=prior,
+        grouped=grouped,
     )
-    return forecast_with(inquiry, extra_reviewers)
 
 
 def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
@@ -77,8 +119,35 @@ def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
     return Forecast(extra, inquiry.method.confidence_level, expected, lower, upper, inquiry.status)
 
 
+@overload
 def reviewers_needed(
-    data: Data,
+    data: Single,
+    effectiveness: float = ...,
+    *,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> float: ...
+@overload
+def reviewers_needed(
+    data: Several,
+    effectiveness: float = ...,
+    *,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> Floats: ...
+@overload
+def reviewers_needed(
+    data: Data | Many,
+    effectiveness: float = ...,
+    *,
+    prior: Prior | str | None = ...,
+    grouped: bool = ...,
+    workers: int = ...,
+) -> Any: ...
+def reviewers_needed(
+    data: Data | Many,
     effectiveness: float = 0.7,
     *,
     prior: Prior | str | None = None,
@@ -95,9 +164,8 @@ def reviewers_needed(
     >>> reviewers_needed(Counts([25, 22, 13, 5, 1, 2], [16, 28, 20, 26, 23, 32]), effectiveness=0.8)
     4.0
     """
-    return reviewers_needed_with(
-        inquire(kernels, data, workers, prior=prior, grouped=grouped), effectiveness
-    )
+    question = partial(reviewers_needed_with, effectiveness=effectiveness)
+    return answer(question, kernels, data, workers, prior=prior, grouped=grouped)
 
 
 def reviewers_needed_with(inquiry: Inquiry, effectiveness: float) -> Any:

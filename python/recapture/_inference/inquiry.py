@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from collections.abc import Callable
+from typing import Any, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +12,15 @@ from recapture._base.arrays import Floats, unwrap
 from recapture._base.checks import check_memory
 from recapture._base.threads import split, worker_count
 from recapture._inference.posterior import Posterior
+from recapture._inference.shaped import Result
 from recapture._model.declarations import ANSWER_SIZE, Evidence, Question, Spec
 from recapture._model.engine import Engine
 from recapture._model.evidence import gather
+from recapture._model.listed import is_many, split_list
 from recapture._model.methods import Method, MethodOptions, resolve
 from recapture._model.tallying import Data
+
+T = TypeVar("T")
 
 
 class Inquiry:
@@ -57,8 +62,30 @@ class Inquiry:
         return Posterior(*self.engine.posterior(self.evidence, self.method._spec))
 
 
-def inquire(engine: Engine, data: Data, workers: int, **options: Unpack[MethodOptions]) -> Inquiry:
-    return Inquiry(engine, data, resolve("bayes", options), workers)
+def answer(
+    question: Callable[[Inquiry], T],
+    engine: Engine,
+    data: Any,
+    workers: int,
+    typed: bool = False,
+    **options: Unpack[MethodOptions],
+) -> T:
+    """Of any data, a list of reviews included. `typed` says that the question is about groups."""
+    method = resolve("bayes", options)
+    if not is_many(data):
+        return question(Inquiry(engine, data, method, workers))
+    parts = split_list(engine, data, typed or method.grouped)
+    answers: list[Any] = parts.map(lambda batch: question(Inquiry(engine, batch, method, workers)))
+    first: Any = answers[0]
+    if not isinstance(first, Result):
+        return cast("T", parts.gather(answers))
+    for name, value in vars(first).items():
+        values = [getattr(each, name) for each in answers]
+        if value is not None and (name in first._FOR_EACH or values.count(value) < len(values)):
+            vars(first)[name] = parts.gather(values)
+    if parts.names:
+        vars(first)["_names"] = parts.names
+    return cast("T", first)
 
 
 def ask(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -48,15 +48,21 @@ def _named(reviews: Any) -> dict[str, Any]:
         listed = [reviews]
     else:
         listed = list(reviews)
-        if listed and _is_row(listed[0]):
+        if listed and is_row(listed[0]):
             listed = [listed]
-    names = [getattr(review, "name", None) for review in listed]  # A `Reading` may have one.
-    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-        names = [f"review {place}" for place in range(1, len(listed) + 1)]
-    return dict(zip(map(str, names), listed, strict=True))
+    names = names_of(listed) or [f"review {place}" for place in range(1, len(listed) + 1)]
+    return dict(zip(names, listed, strict=True))
 
 
-def _is_row(item: Any) -> bool:
+def names_of(reviews: Sequence[Any]) -> list[str] | None:
+    """Their names, if each has its own, as a `Reading` may."""
+    if not all(isinstance(getattr(review, "name", None), str) for review in reviews):
+        return None
+    names = [review.name for review in reviews]
+    return names if len(set(names)) == len(names) else None
+
+
+def is_row(item: Any) -> bool:
     is_array = isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1
     return is_array and any(np.isscalar(cell) for cell in item[:1])
 

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from recapture._base.arrays import Integers
 from recapture._base.checks import MAX_DEFECTS, check_reviewers, numeric_array, position, require
+from recapture._model.declarations import CountArrays
+
+_ONLY_TALLIES = (
+    "these counts have no {}; give the reviews as matrices, or a large scenario every_trial=True"
+)
 
 
 class Counts:
@@ -32,10 +40,7 @@ class Counts:
     ) -> None:
         self.frequencies = _tally("frequencies", frequencies)
         self.per_reviewer: Any = None
-        self._alone: Integers | None = None
-        self._overlap: NDArray[np.float64] | None = None
-        self._distinct: Integers | None = None
-        self._groups: Counts | None = None
+        self._details: dict[str, Any] = {}
         found = np.asarray(self.found)
         require(found <= MAX_DEFECTS, "the number found", found, f"give at most {MAX_DEFECTS:,}")
         if per_reviewer is not None:
@@ -44,25 +49,19 @@ class Counts:
             if self.frequencies.shape[-1] == 2:
                 self._complete_pair()
         if alone is not None:
-            self._alone = _tally("alone", alone, self.frequencies.shape)
-            self._check_alone(self._alone)
+            self._details["alone"] = _tally("alone", alone, self.frequencies.shape)
+            self._check_alone(self._details["alone"])
 
     @classmethod
-    def _trusted(
-        cls,
-        frequencies: Integers,
-        per_reviewer: Integers | None,
-        alone: Integers | None = None,
-        overlap: NDArray[np.float64] | None = None,
-        distinct: Integers | None = None,
-        groups: Counts | None = None,
-    ) -> Self:
-        """Wrap tallies that we computed ourselves, which need no checks."""
+    def _trusted(cls, frequencies: Integers, per_reviewer: Integers | None, *rest: Any) -> Self:
+        """Wrap the fields of `CountArrays`, which we computed ourselves and need no checks."""
         counts = cls.__new__(cls)
         counts.frequencies, counts.per_reviewer = frequencies, per_reviewer
-        counts._alone, counts._overlap = alone, overlap
-        counts._distinct, counts._groups = distinct, groups
+        counts._details = dict(zip(CountArrays._fields[2:], rest, strict=False))
         return counts
+
+    def _detail(self, name: str) -> Any:
+        return self._details.get(name)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -78,7 +77,7 @@ class Counts:
     @property
     def alone(self) -> Integers | None:
         """How many defects each reviewer found that nobody else did."""
-        return self._alone
+        return self._detail("alone")  # type: ignore[no-any-return]
 
     @property
     def overlap(self) -> NDArray[np.float64] | None:
@@ -87,17 +86,52 @@ class Counts:
         Let a defect's weight be the sum of `per_reviewer` over its finders. Element k - 1 sums the
         weights of the defects with k finders, and the last element sums all squared weights.
         """
-        return self._overlap
+        return self._detail("overlap")  # type: ignore[no-any-return]
 
     @property
     def distinct(self) -> Integers | None:
         """The frequencies without empty and copied columns, then a 1 for each column left in."""
-        return self._distinct
+        return self._detail("distinct")  # type: ignore[no-any-return]
 
     @property
     def groups(self) -> Counts | None:
         """The tallies of each defect type, along one more batch axis."""
-        return self._groups
+        return self._detail("groups")  # type: ignore[no-any-return]
+
+    @property
+    def pairs(self) -> Integers | None:
+        """The defects that each pair shares, in the order (0, 1), (0, 2), (1, 2), (0, 3)..."""
+        return self._detail("pairs")  # type: ignore[no-any-return]
+
+    @property
+    def pairwise(self) -> Integers:
+        """A square table of the defects that two reviewers share. Its diagonal has their own."""
+        if self.pairs is None:
+            raise ValueError(_ONLY_TALLIES.format("pairwise overlaps"))
+        t = self.frequencies.shape[-1]
+        table, (a, b) = np.empty((*self.shape, t, t), np.int64), np.tril_indices(t, -1)
+        table[..., a, b] = table[..., b, a] = self.pairs
+        table[..., range(t), range(t)] = self.per_reviewer
+        return table
+
+    def matrices(self) -> NDArray[np.bool_]:
+        """Who found each defect that was found. The rows are sorted, and padded with zeros."""
+        if self._cells is None:
+            raise ValueError(_ONLY_TALLIES.format("matrices"))
+        marks = self._cells != 0
+        keys = np.moveaxis(~np.packbits(marks, axis=-1), -1, 0)
+        order = np.lexsort(keys[::-1])[..., : np.max(self.found, initial=0), None]
+        return np.take_along_axis(marks, order, axis=-2)
+
+    @property
+    def _cells(self) -> Any:
+        """The matrices as they came, or None."""
+        return self._detail("_cells")
+
+    def _view(self, change: Callable[[Any], Any]) -> Counts:
+        """With the batch's axes changed, and with nothing that a subclass knows besides."""
+        finds = None if self.per_reviewer is None else change(self.per_reviewer)
+        return Deferred(change(self.frequencies), finds, partial(_changed, self, change))
 
     def to_dict(self) -> dict[str, Any]:
         """The frequencies and the counts per reviewer, as lists."""
@@ -115,15 +149,7 @@ class Counts:
     def __getitem__(self, index: int | slice | NDArray[Any]) -> Counts:
         """Select along the first axis of a batch."""
         len(self)
-        parts: Any = (
-            self.frequencies,
-            self.per_reviewer,
-            self.alone,
-            self.overlap,
-            self.distinct,
-            self.groups,
-        )
-        return Counts._trusted(*(None if part is None else part[index] for part in parts))  # type: ignore[arg-type]
+        return self._view(itemgetter(index))
 
     def __repr__(self) -> str:
         if self.shape:
@@ -135,11 +161,12 @@ class Counts:
     def _complete_pair(self) -> None:
         """With two reviewers, the tallies fix the whole matrix."""
         both = self.frequencies[..., 1]
-        self._alone = self.per_reviewer - both[..., None]
+        alone = self.per_reviewer - both[..., None]
         weights = self.per_reviewer.astype(np.float64)
-        single, shared = self._alone * weights, weights.sum(-1)
+        single, shared = alone * weights, weights.sum(-1)
         squares = (single * weights).sum(-1) + both * shared**2
-        self._overlap = np.stack([single.sum(-1), both * shared, squares], axis=-1)
+        overlap = np.stack([single.sum(-1), both * shared, squares], axis=-1)
+        self._details.update(alone=alone, overlap=overlap, pairs=both[..., None])
 
     def _check_alone(self, alone: Integers) -> None:
         once = alone.sum(-1) == self.frequencies[..., 0]
@@ -149,6 +176,35 @@ class Counts:
             shared = self.frequencies.copy()
             shared[..., 0] = 0
             _check_consistent(shared, self.per_reviewer - alone, "per_reviewer less alone")
+
+
+if TYPE_CHECKING:
+
+    class SingleCounts(Counts):
+        """Tells a type checker that these are of one review."""
+
+else:
+    SingleCounts = Counts
+
+
+class Deferred(Counts):
+    """Counts whose rarer tallies are made on first use, by `fetch(name)`."""
+
+    def __init__(
+        self, frequencies: Integers, per_reviewer: Integers | None, fetch: Callable[[str], Any]
+    ) -> None:
+        self.frequencies, self.per_reviewer = frequencies, per_reviewer
+        self._details, self._fetch = {}, fetch
+
+    def _detail(self, name: str) -> Any:
+        if name not in self._details:
+            self._details[name] = self._fetch(name)
+        return self._details[name]
+
+
+def _changed(counts: Counts, change: Callable[[Any], Any], name: str) -> Any:
+    part = counts._detail(name)
+    return part if part is None else part._view(change) if name == "groups" else change(part)
 
 
 def _tally(name: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> Integers:

@@ -7,7 +7,7 @@ library. The named tuples are the plain data that an engine takes.
 from __future__ import annotations
 
 from enum import IntEnum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +30,7 @@ class Traits(NamedTuple):
     orders: tuple[str | int, ...] = ()
     variants: tuple[int, ...] = ()
     has_prior: bool = False
+    has_terms: bool = False  # Those of a log-linear model, on which its needs and cost depend.
     cost: int = 2  # Of one review, in rough nanoseconds.
     revision: int = 1  # It rises when the answers change, so that checkpoints are never blended.
 
@@ -49,6 +50,10 @@ ESTIMATORS = {
     "lincoln-petersen": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
     "chapman": Traits(_BY_LOG_NORMAL, _FINDS, _FINDS),
     "dpm": Traits(_BY_LOG_NORMAL),
+    "mh-ichao": Traits(_BY_LOG_NORMAL),
+    "mh-ice": Traits(_BY_LOG_NORMAL),
+    "mh-mixture": Traits(_BY_LOG_NORMAL, cost=5_000),
+    "loglinear": Traits(_BY_LIKELIHOOD, _FINDS, _FINDS, has_terms=True),
     "bayes": Traits(("posterior",), ("distinct",), has_prior=True, cost=5_000, revision=2),
 }
 
@@ -66,9 +71,10 @@ STATUSES = (
     "too-few-reviewers",
     "too-many-reviewers",
     "failed",
+    "no-estimate",
 )
 # A summary's keys: its counters, and then each measure's bins. See docs/reference/stored-data.md.
-COUNTERS = (*STATUSES, "covered", "decided-rightly", "target-met")
+COUNTERS = (*STATUSES[:12], "covered", "decided-rightly", "target-met", *STATUSES[12:])
 BIN_BITS = 18
 
 
@@ -76,6 +82,47 @@ class Measure(IntEnum):
     ERRORS = 1
     RELATIVE_ERRORS = 2
     WIDTHS = 3
+    INTERVAL_WIDTHS = 4
+    # From a baseline's.
+    ERROR_DIFFERENCES = 5
+    ABSOLUTE_DIFFERENCES = 6
+    SQUARED_DIFFERENCES = 7
+    WIDTH_DIFFERENCES = 8
+
+
+FIRST_RATE_KEY = 64
+VERDICT_LEVEL = 0.8  # The chance that `decide` asks for by default.
+
+
+class Rate(IntEnum):
+    """The means of scores of -1, 0 or 1, named as their columns. Each has a key for each score."""
+
+    LOWER_COVERAGE = 0
+    INTERVAL_COVERAGE = 1
+    PASS_RATE = 2
+    RIGHT_PASS_RATE = 3
+    WRONG_PASS_RATE = 4
+    REINSPECT_RATE = 5
+    RIGHT_REINSPECT_RATE = 6
+    WRONG_REINSPECT_RATE = 7
+    UNDECIDED_RATE = 8
+    FAILURE_RATE_DIFFERENCE = 9
+    COVERAGE_DIFFERENCE = 10
+    LOWER_COVERAGE_DIFFERENCE = 11
+    INTERVAL_COVERAGE_DIFFERENCE = 12
+    DECISION_ACCURACY_DIFFERENCE = 13
+
+
+class Heterogeneity(IntEnum):
+    NONE = 0
+    DARROCH = 1
+    POISSON = 2
+    GAMMA = 3
+
+
+MOST_LINKED = 16  # Reviewers in a model's interactions, whose 2^m patterns are all listed.
+MOST_MODELLED = 256  # Reviewers under a model with interactions or heterogeneity.
+MOST_FOR_POISSON = 24  # Beyond it, rounding in the one cell of 2^t would decide that term's fit.
 
 
 class Difficulty(IntEnum):
@@ -135,13 +182,15 @@ class Spec(NamedTuple):
 
     estimator: int  # Its place in ESTIMATORS.
     bound: int  # Its place in BOUNDS.
-    option: int  # The variant, or the jackknife's order.
+    option: int  # The variant, the jackknife's order, or a `Heterogeneity`.
     grouped: bool
     z: float  # The normal quantile at the confidence level.
     radius: float  # The square root of the chi-square(1) quantile at that level.
     level: float
     prior: Belief | None
     every_column_below: int  # With fewer defects found, empty and copied columns count too.
+    equal_reviewers: bool = False
+    interactions: tuple[tuple[int, int], ...] = ()
 
 
 class CountArrays(NamedTuple):
@@ -152,6 +201,16 @@ class CountArrays(NamedTuple):
     alone: Integers | None
     overlap: Floats | None
     distinct: Integers | None
+    pairs: Integers | None
+
+
+class Listed(NamedTuple):
+    """The reviews at some places of a list, which all have as many reviewers."""
+
+    items: tuple[Any, ...]  # Arrays, or `Review` objects.
+    places: Integers
+    reviewers: int
+    rows: Integers  # Of every item, but 0 for an array, whose zeros may be padding.
 
 
 class Evidence(NamedTuple):

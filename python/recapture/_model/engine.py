@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recapture._base.arrays import Floats, Integers
 from recapture._base.threads import check_cancelled
-from recapture._model.declarations import CountArrays, Evidence, Panels, Simulation, Spec
+from recapture._model.declarations import CountArrays, Evidence, Listed, Panels, Simulation, Spec
 
 COMPILED = "recapture._core"
 REFERENCE = "recapture.reference.engine"
@@ -19,7 +19,7 @@ REFERENCE = "recapture.reference.engine"
 
 Figures: TypeAlias = tuple[int, float, float, float, float, int]
 # An array is one matrix, or a batch of them along its first axis.
-Source: TypeAlias = CountArrays | Simulation | Panels | NDArray[Any]
+Source: TypeAlias = CountArrays | Listed | Simulation | Panels | NDArray[Any]
 
 
 class Engine(Protocol):
@@ -57,20 +57,55 @@ class Engine(Protocol):
         effectiveness: float,
         relative: bool,
         errors_out: Sequence[Floats] = (),
+        detailed: bool = False,
+        baseline: Floats | None = None,
         /,
     ) -> list[Integers]:
-        """Estimate with each method and score it against the truth."""
+        """Estimate with each method and score it against the truth.
 
-    def score(self, columns: Floats, effectiveness: float, relative: bool, /) -> Integers:
-        """Summarise estimates made elsewhere: remaining, upper, found, missed and total."""
+        `baseline` has a row each for another method's remainders, lower and upper bounds.
+        """
+
+    def score(
+        self,
+        columns: Floats,
+        effectiveness: float,
+        relative: bool,
+        detailed: bool = False,
+        baseline: Floats | None = None,
+        /,
+    ) -> Integers:
+        """Summarise estimates made elsewhere: remaining, upper, found, missed and total, and
+        perhaps the status code and then the lower bound."""
+
+    def survey(
+        self,
+        items: tuple[Any, ...],
+        review: type,
+        typed: bool,
+        reviewers: Integers,
+        rows: Integers,
+        /,
+    ) -> None:
+        """Fill in the fields of `Listed`, with 0 reviewers for an item that it cannot hold.
+
+        It holds a plain `review` that was read whole and, if `typed`, has no groups.
+        """
 
     def describe(self, summary: Integers, measure: int, keep_infinite: bool, /) -> list[float]:
         """Return a summary's `FIGURES` of one measure, each followed by its Monte Carlo error."""
 
     def draw_matrices(
-        self, source: Simulation, start: int, stop: int, cells: NDArray[np.bool_], /
+        self, source: Simulation | Panels, start: int, stop: int, cells: NDArray[np.bool_], /
     ) -> None:
         """Mark the finds in zeroed matrices."""
+
+    def compare(self, counts: CountArrays, specs: Sequence[Spec], rows: Floats, /) -> None:
+        """Fill a row for each log-linear model of one review: the remainder, its standard error,
+        the status code, and the log-likelihood of the patterns given the number found."""
+
+    def rarefy(self, counts: CountArrays, sizes: Floats, curves: Floats, /) -> None:
+        """Fill the defects found and the sample coverage, of shape (reviews, sizes, 2)."""
 
     def fit(
         self, source: Evidence, start: int, stop: int, spec: Spec, out: tuple[NDArray[Any], ...], /

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from recapture._base.arrays import Integers
 from recapture._model.counts import Counts
-from recapture._model.declarations import SMALL_REVIEW, Evidence, Spec
+from recapture._model.declarations import SMALL_REVIEW, Evidence, Listed, Spec
 from recapture._model.engine import Engine
 from recapture._model.review import Review
 from recapture._model.rounds import Rounds, is_whole
@@ -43,7 +43,9 @@ def gather(engine: Engine, data: Data, spec: Spec) -> tuple[Evidence, tuple[int,
         small = every.sum(axis=(1, 2), keepdims=True) < spec.every_column_below
         frequencies, counted = np.where(small, every, frequencies), counted | small
     panels, squares = counted.sum(axis=2, keepdims=True), (finds**2 * counted[:, 0]).sum(axis=1)
-    known = len(data.matrix) - int(every.sum()) if isinstance(data, Review) else 0
+    known: Any = len(data.matrix) - int(every.sum()) if isinstance(data, Review) else 0
+    if isinstance(data, Listed):
+        known = np.maximum(data.rows[data.places] - counts.found, 0)
     arrays = panels, frequencies, squares, np.full(layout[0], known), np.full(layout[0], t)
     return Evidence._make(map(np.ascontiguousarray, arrays)), shape, panels[:, 0, 0] / t
 

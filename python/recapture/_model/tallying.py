@@ -16,13 +16,14 @@ from recapture._base.checks import (
 )
 from recapture._base.threads import split
 from recapture._model.counts import Counts
-from recapture._model.declarations import CountArrays
+from recapture._model.declarations import CountArrays, Listed
 from recapture._model.engine import Engine, Source
 from recapture._model.review import Review
 
 Data: TypeAlias = Review | Counts | ArrayLike
+Columns: TypeAlias = tuple[NDArray[Any], ...]  # Found, remaining, error, lower, upper and code.
 
-_READ_IN_PLACE = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
+READ_IN_PLACE = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 
 
 def as_cells(data: Any) -> NDArray[Any]:
@@ -31,34 +32,53 @@ def as_cells(data: Any) -> NDArray[Any]:
         shown = "a data frame" if hasattr(data, "columns") else repr(data)
         raise TypeError(f"data is {shown}; load it first with recapture.read()")
     cells = matrix_array("data", data)
-    if cells.dtype in _READ_IN_PLACE:
+    if cells.dtype in READ_IN_PLACE:
         return cells
     check_marks("data", cells)
     return cells.astype(np.bool_)
 
 
+def as_source(data: Data | Listed) -> tuple[Any, tuple[int, ...], int]:
+    """Matrices as an engine reads them, with the batch's shape and the number of reviewers."""
+    if isinstance(data, Listed):
+        return data, data.places.shape, data.reviewers
+    cells = data.matrix if isinstance(data, Review) else as_cells(data)
+    shape = cells.shape[:-2]
+    return cells.reshape(math.prod(shape), *cells.shape[-2:]), shape, cells.shape[-1]
+
+
+def matrices_of(listed: Listed) -> list[NDArray[Any]]:
+    items = (listed.items[place] for place in listed.places)
+    return [item.matrix if isinstance(item, Review) else item for item in items]
+
+
+def name_bad_cell(source: Any, shape: tuple[int, ...]) -> None:
+    """After an engine has met a bad cell. Finding out which can take its time."""
+    if not isinstance(source, Listed):
+        return check_marks("data", source.reshape(*shape, *source.shape[1:]))
+    for place, matrix in zip(source.places, matrices_of(source), strict=True):
+        check_marks(f"data[{place}]", matrix)
+
+
 def as_counts(
-    engine: Engine, data: Data, grouped: bool = False, needs: tuple[str, ...] = ()
+    engine: Engine, data: Data | Listed, grouped: bool = False, needs: tuple[str, ...] = ()
 ) -> Counts:
     """The data's tallies, with those in `needs`. With `grouped`, groups are one more batch axis."""
     if grouped:
         return _group_counts(engine, data, needs)
     if isinstance(data, Counts):
         return data
-    cells = data.matrix if isinstance(data, Review) else as_cells(data)
-    *shape, defects, reviewers = cells.shape
-    count = math.prod(shape)
-    source = cells.reshape(count, defects, reviewers)
+    source, shape, reviewers = as_source(data)
     try:
-        arrays, _, _ = tally(engine, source, range(count), reviewers, detail=needs)
-    except ValueError:  # If the engine met a bad cell, this names it.
-        check_marks("data", cells)
+        arrays, _, _ = tally(engine, source, range(math.prod(shape)), reviewers, detail=needs)
+    except ValueError:
+        name_bad_cell(source, shape)
         raise
     fields: Any = (a if a is None else a.reshape(*shape, a.shape[-1]) for a in arrays)
     return Counts._trusted(*fields)
 
 
-def require_groups(data: Data) -> Review:
+def require_groups(data: object) -> Review:
     if not isinstance(data, Review) or data.groups is None:
         raise ValueError(
             "grouped is True but the data has no defect types; "
@@ -67,7 +87,7 @@ def require_groups(data: Data) -> Review:
     return data
 
 
-def _group_counts(engine: Engine, data: Data, needs: tuple[str, ...]) -> Counts:
+def _group_counts(engine: Engine, data: Data | Listed, needs: tuple[str, ...]) -> Counts:
     if isinstance(data, Counts) and data.groups is not None:
         return data.groups
     data = require_groups(data)
@@ -85,10 +105,23 @@ def count_arrays(counts: Counts, needs: tuple[str, ...], grouped: bool = False) 
     groups = counts.shape[-1] if grouped else 1
     wanted = ("frequencies", *needs)
     fields = (getattr(counts, name) if name in wanted else None for name in CountArrays._fields)
+    layout = math.prod(counts.shape[: -1 if grouped else None]), groups
     arrays: Any = (
-        a if a is None else np.ascontiguousarray(a).reshape(-1, groups, a.shape[-1]) for a in fields
+        a if a is None else np.ascontiguousarray(a).reshape(*layout, a.shape[-1]) for a in fields
     )
     return CountArrays(*arrays)
+
+
+def lacking(source: CountArrays, required: tuple[str, ...]) -> str | None:
+    """The status for tallies that leave out some of the fields."""
+    for name in required:
+        if getattr(source, name) is None:
+            return "needs-per-reviewer" if name == "per_reviewer" else "needs-matrix"
+    return None
+
+
+def empty_columns(count: int) -> Columns:
+    return np.empty(count, np.int64), *np.empty((4, count)), np.empty(count, np.uint8)
 
 
 def tally(
@@ -104,7 +137,9 @@ def tally(
     """Return the tallies, the number missed and the total of some of a source's reviews."""
     count = len(span)
     shape = (count, groups or 1, reviewers)
-    size = 8 * (math.prod(shape) * (2 + 2 * len(detail)) + 2 * count)
+    size = 8 * (
+        math.prod(shape) * (2 + 2 * len(detail) + reviewers // 2 * ("pairs" in detail)) + 2 * count
+    )
     check_memory(f"{count:,} replicates", size, "ask for fewer, or use sweep(), which keeps none")
     arrays = _empty_counts(shape, detail)
     missed, total = np.empty((2, count), np.int64)
@@ -125,6 +160,7 @@ def _empty_counts(shape: tuple[int, int, int], detail: tuple[str, ...]) -> Count
         np.empty(shape, np.int64) if "alone" in detail else None,
         np.empty((*shape[:2], shape[2] + 1)) if "overlap" in detail else None,
         np.empty((*shape[:2], 2 * shape[2]), np.int64) if "distinct" in detail else None,
+        np.empty((*shape[:2], math.comb(shape[2], 2)), np.int64) if "pairs" in detail else None,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from recapture._base.checks import MAX_DEFECTS, MAX_REVIEWERS, one_or_many, whole_number
+from recapture._base.seeds import Seed, settle_seed
 from recapture._base.table import Table
 from recapture._inference.decide import verdicts
 from recapture._inference.inquiry import Inquiry, ask
@@ -21,7 +22,7 @@ from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import Data
 from recapture._planning.futures import Futures
-from recapture._simulation.replicates import Seed, settle_seed, simulate
+from recapture._simulation.replicates import simulate
 
 COLUMNS = "extra_reviewers", "reviewers", "new_defects", "pass_probability", "reinspect_probability"
 _FUTURES = 1000

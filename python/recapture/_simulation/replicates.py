@@ -2,44 +2,28 @@
 
 from __future__ import annotations
 
-import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._base.arrays import Floats, Integers
+from recapture._base.arrays import Integers
 from recapture._base.checks import MAX_REPLICATES, check_memory, whole_number
+from recapture._base.seeds import Seed, settle_seed
 from recapture._base.threads import worker_count
-from recapture._model.counts import Counts
-from recapture._model.declarations import Panels, Simulation
+from recapture._model.counts import Counts, Deferred
+from recapture._model.declarations import CountArrays, Panels, Simulation
 from recapture._model.engine import COMPILED, load
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import tally
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
-Seed: TypeAlias = "int | np.integer[Any] | Generator | None"
-
-
-def settle_seed(rng: Seed) -> int:
-    if rng is None:
-        return int.from_bytes(os.urandom(6))  # Short enough to survive a spreadsheet.
-    if isinstance(rng, int | np.integer) and not isinstance(rng, bool):
-        if rng < 0:
-            raise ValueError(f"rng is {rng}; give a seed from 0 up")
-        return int(rng)
-    if isinstance(rng, np.random.Generator):
-        return int(rng.integers(2**48))
-    raise TypeError(f"rng is {rng!r}; give an int, a NumPy Generator or None")
-
-
-class Replicates(Counts):
+class Replicates(Deferred):
     """A batch of reviews whose truth is known: `missed` defects remain, of `total`.
 
-    The tallies that few methods need (`alone`, `overlap`, `distinct`, `groups`) are drawn on first
+    The tallies that few methods need, such as `alone`, `pairwise` and `groups`, are drawn on first
     use, by replaying the same replicates.
     """
 
@@ -57,41 +41,8 @@ class Replicates(Counts):
         self._group_count = groups
         self.missed: Integers
         self.total: Integers
-        (self.frequencies, self.per_reviewer, *_), self.missed, self.total = self._draw()
-
-    def _draw(self, *detail: str) -> Any:
-        engine, source, span, workers = self._plan
-        groups = self._group_count
-        arrays, missed, total = tally(
-            load(engine),
-            source,
-            span,
-            source.reviewers,
-            groups=groups,
-            detail=detail,
-            workers=workers,
-        )
-        return [a if a is None or groups else a[:, 0] for a in arrays], missed, total
-
-    @cached_property
-    def alone(self) -> Integers:
-        return self._draw("alone")[0][2]  # type: ignore[no-any-return]
-
-    @cached_property
-    def overlap(self) -> Floats:
-        return self._draw("overlap")[0][3]  # type: ignore[no-any-return]
-
-    @cached_property
-    def distinct(self) -> Integers:
-        return self._draw("distinct")[0][4]  # type: ignore[no-any-return]
-
-    @cached_property
-    def groups(self) -> Counts | None:
-        source = self._plan[1]
-        if self._group_count:
-            return None
-        kinds = source.groups if isinstance(source, Panels) else source.types
-        return Replicates(*self._plan, groups=len(kinds))
+        (frequencies, finds, *_), self.missed, self.total = _draw(*self._plan, groups)
+        super().__init__(frequencies, finds, partial(_replay, *self._plan, groups))
 
     def __getitem__(self, index: int | slice | NDArray[Any]) -> Counts:
         """A run of replicates keeps its truth. Any other selection is plain `Counts`."""
@@ -115,16 +66,64 @@ class Replicates(Counts):
         engine, source, span, _ = self._plan
         if isinstance(source, Panels) or self._group_count:
             raise ValueError("only the batch that simulate() returns has matrices")
-        if any(kind.direct for kind in source.types):
+        if is_direct(source):
             raise ValueError(
                 "this scenario is so large that its tallies are drawn directly; "
                 "give it every_trial=True to have matrices"
             )
-        shape = len(span), int((self.found + self.missed).max(initial=0)), source.reviewers
-        check_memory("the matrices", shape[0] * shape[1] * shape[2], "simulate fewer replicates")
-        cells = np.zeros(shape, np.bool_)
-        load(engine).draw_matrices(source, span.start, span.start + len(span), cells)
-        return cells
+        return _matrices(engine, source, span)
+
+
+def is_direct(source: Simulation | Panels) -> bool:
+    """Whether tallies are drawn without a matrix."""
+    return isinstance(source, Simulation) and any(kind.direct for kind in source.types)
+
+
+def _draw(
+    engine: str,
+    source: Simulation | Panels,
+    span: range,
+    workers: int,
+    groups: int | None,
+    *detail: str,
+) -> Any:
+    arrays, missed, total = tally(
+        load(engine), source, span, source.reviewers, groups=groups, detail=detail, workers=workers
+    )
+    return CountArrays._make(a if a is None or groups else a[:, 0] for a in arrays), missed, total
+
+
+def _replay(
+    engine: str,
+    source: Simulation | Panels,
+    span: range,
+    workers: int,
+    groups: int | None,
+    name: str,
+) -> Any:
+    if (groups and name in ("groups", "_cells")) or (
+        is_direct(source) and name in ("pairs", "_cells")
+    ):
+        return None
+    if name == "groups":
+        kinds = source.groups if isinstance(source, Panels) else source.types
+        return Replicates(engine, source, span, workers, len(kinds))
+    if name == "_cells":
+        return _matrices(engine, source, span)
+    return getattr(_draw(engine, source, span, workers, groups, name)[0], name)
+
+
+def _matrices(engine: str, source: Simulation | Panels, span: range) -> NDArray[np.bool_]:
+    if isinstance(source, Panels):
+        rows = 64 * source.columns.shape[1]
+    else:
+        arrays, missed, _ = _draw(engine, source, span, 1, None)
+        rows = int((arrays.frequencies.sum(axis=1) + missed).max(initial=0))
+    shape = len(span), rows, source.reviewers
+    check_memory("the matrices", math.prod(shape), "simulate fewer replicates")
+    cells = np.zeros(shape, np.bool_)
+    load(engine).draw_matrices(source, span.start, span.start + len(span), cells)
+    return cells
 
 
 def simulate(

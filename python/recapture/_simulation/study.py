@@ -11,7 +11,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from recapture._base.checks import MAX_FILE_BYTES, MAX_REPLICATES, number, suggestion, whole_number
+from recapture._base.checks import (
+    MAX_FILE_BYTES,
+    MAX_REPLICATES,
+    flag,
+    number,
+    suggestion,
+    whole_number,
+)
 from recapture._base.table import Table
 from recapture._model.grid import as_cell
 from recapture._model.methods import Method
@@ -28,7 +35,16 @@ def _arguments(kind: Any) -> list[str]:
     return [field.name for field in fields(kind) if field.init]
 
 
-_STUDY_KEYS = "scenarios", "methods", "replicates", "seed", "effectiveness", "format"
+_STUDY_KEYS = (
+    "scenarios",
+    "methods",
+    "replicates",
+    "seed",
+    "effectiveness",
+    "detailed",
+    "baseline",
+    "format",
+)
 _SCENARIO_KEYS = *_arguments(Scenario), "reviewers", "probability", "grid"
 _AXES = [key for key in _SCENARIO_KEYS if key not in ("name", "parameters", "grid")]
 _SHAPES = *_arguments(Beta), *_arguments(LogitNormal)
@@ -43,6 +59,8 @@ class Study:
     replicates: int
     seed: int | None = None
     effectiveness: float = 0.7
+    detailed: bool = False
+    baseline: Method | None = None
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Study:
@@ -64,6 +82,7 @@ class Study:
     def run(self, **options: Any) -> Table:
         """Run the sweep, with `prior`, `workers`, `executor`, `checkpoint` or `progress`."""
         study = self.scenarios, self.methods, self.replicates
+        options = {"detailed": self.detailed, "baseline": self.baseline} | options
         return sweep(*study, rng=self.seed, effectiveness=self.effectiveness, **options)
 
 
@@ -92,7 +111,14 @@ def _study(content: dict[str, Any], folder: Path) -> Study:
     for count, entry in enumerate(_entries("methods", content), 1):
         with _within(f"method {count}"):
             methods.append(_method(entry, folder))
-    return Study(scenarios, methods, replicates, seed, effectiveness)
+    baseline = content.get("baseline")
+    if baseline is not None:
+        with _within("baseline"):
+            baseline = next((m for m in methods if m.name == baseline), None) or _method(
+                baseline, folder
+            )
+    detailed = flag("detailed", content.get("detailed", False))
+    return Study(scenarios, methods, replicates, seed, effectiveness, detailed, baseline)
 
 
 def _entries(key: str, content: Mapping[str, Any]) -> list[Any]:

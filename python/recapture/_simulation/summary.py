@@ -7,17 +7,20 @@ key. docs/reference/stored-data.md describes it.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from recapture._base.arrays import Floats, Integers
-from recapture._base.threads import check_cancelled
-from recapture._model.declarations import BIN_BITS, COUNTERS, STATUSES, Measure, Panels, Simulation
+from recapture._base.arrays import Integers
+from recapture._model.declarations import (
+    BIN_BITS,
+    COUNTERS,
+    FIRST_RATE_KEY,
+    STATUSES,
+    Measure,
+    Rate,
+)
 from recapture._model.engine import load
-from recapture._model.methods import Method
-from recapture._simulation.replicates import Replicates
 
 RESOLUTION = 2.0**-10
 
@@ -45,77 +48,27 @@ _ESTIMATES = (
     "relative_extreme_outlier_rate",
     "median_bound_width",
 )
-COLUMNS = tuple(column for name in _ESTIMATES for column in (name, f"{name}_se"))
-_CAUSE_CODES = [STATUSES.index(cause) for cause in CAUSES]
+_BINNED = {
+    "median_interval_width": (Measure.INTERVAL_WIDTHS, "median"),
+    "mean_interval_width": (Measure.INTERVAL_WIDTHS, "mean"),
+    "bias_difference": (Measure.ERROR_DIFFERENCES, "mean"),
+    "mae_difference": (Measure.ABSOLUTE_DIFFERENCES, "mean"),
+    "mse_difference": (Measure.SQUARED_DIFFERENCES, "mean"),
+    "interval_width_difference": (Measure.WIDTH_DIFFERENCES, "mean"),
+}
+_FURTHER = (*(rate.name.lower() for rate in Rate), *_BINNED)
+DETAILS = tuple(name for name in _FURTHER if not name.endswith("_difference"))
+DIFFERENCES = tuple(name for name in _FURTHER if name.endswith("_difference"))
 
 
-class EstimatorError(RuntimeError):
-    """A user's estimator raised an exception or returned the wrong thing."""
+def with_errors(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(column for name in names for column in (name, f"{name}_se"))
 
 
-def summarise(
-    engine: str,
-    source: Simulation | Panels,
-    span: range,
-    methods: Sequence[Method],
-    effectiveness: float,
-    relative: bool,
-    label: str,
-    errors_out: Sequence[Floats] = (),
-) -> list[Integers]:
-    """Score every method on the same reviews. `relative` bins the relative errors too.
-
-    `errors_out` may hold an array for each method, to be filled with each review's relative error.
-    The summaries of built-in methods then hold only their counters.
-    """
-    specs = [method._spec for method in methods if isinstance(method.estimator, str)]
-    ours = []
-    if specs:
-        out = [a for a, m in zip(errors_out, methods, strict=False) if isinstance(m.estimator, str)]
-        ours = load(engine).summarise(
-            source, span.start, span.stop, specs, effectiveness, relative, out
-        )
-    if len(ours) == len(methods):
-        return ours
-    theirs: dict[int, list[Integers]] = {
-        place: [] for place, method in enumerate(methods) if callable(method.estimator)
-    }
-    step = max(32, 2**19 // source.reviewers)
-    for start in range(0, len(span), step):
-        batch = Replicates(engine, source, span[start : start + step])
-        batch.frequencies.flags.writeable = batch.per_reviewer.flags.writeable = False
-        truth = np.array([batch.found, batch.missed, batch.total], np.float64)
-        for place, parts in theirs.items():
-            check_cancelled()
-            columns = np.vstack([call_estimator(methods[place], batch, label), truth])
-            if errors_out:
-                errors = columns[0] - (batch.total - batch.found)
-                errors_out[place][start : start + step] = errors / batch.total
-            parts[:] = [merge([*parts, load(engine).score(columns, effectiveness, relative)])]
-    for place, parts in theirs.items():
-        ours.insert(place, parts[0])
-    return ours
-
-
-def call_estimator(method: Method, batch: Replicates, label: str) -> Floats:
-    """The remainders and upper bounds, as two rows, that a user's function gives a batch."""
-    function: Any = method.estimator
-    try:
-        result = function(batch)
-        if hasattr(result, "remaining"):
-            result = result.remaining, result.upper
-        if not isinstance(result, tuple):
-            result = result, np.full(len(batch), np.nan)
-        shapes = [np.shape(part) for part in result]
-        if shapes != [batch.shape] * 2:
-            raise ValueError(
-                f"it returned shape {shapes[0] if shapes[-1] == batch.shape else shapes}; return "
-                f"an array of remainders of shape {batch.shape}, or a pair of remainders and bounds"
-            )
-        return np.maximum(np.array(result, np.float64), 0)
-    except Exception as error:
-        message = f"{method.name} failed on {label}: {type(error).__name__}: {error}"
-        raise EstimatorError(message) from error
+COLUMNS = with_errors(_ESTIMATES)
+_STATUS_KEYS = [COUNTERS.index(status) for status in STATUSES]
+_CAUSE_KEYS = [COUNTERS.index(cause) for cause in CAUSES]
+_COVERED = COUNTERS.index("covered")
 
 
 def merge(summaries: Sequence[Integers]) -> Integers:
@@ -136,8 +89,10 @@ def figures(engine: str, summary: Integers, total: int | None, keep_infinite: bo
     With `keep_infinite`, an infinite estimate stays in the quantiles and covers; otherwise it is
     left out, as an undefined one always is.
     """
-    *statuses, covered, right, met = summary[: len(COUNTERS), 1].tolist()
-    reviews, causes = sum(statuses), [statuses[code] for code in _CAUSE_CODES]
+    counts = dict(summary[: len(COUNTERS), :2].tolist())
+    covered, right, met = counts[_COVERED], counts[_COVERED + 1], counts[_COVERED + 2]
+    reviews = sum([counts.get(key, 0) for key in _STATUS_KEYS])
+    causes = [counts.get(key, 0) for key in _CAUSE_KEYS]
     finite = reviews - sum(causes)
     infinite = _infinite(summary) if keep_infinite and finite < reviews else 0
     describe = load(engine).describe
@@ -147,13 +102,35 @@ def figures(engine: str, summary: Integers, total: int | None, keep_infinite: bo
     else:
         relative = [value / (total or math.nan) for value in errors[:-2]] + errors[-2:]
     width = describe(summary, Measure.WIDTHS, True)[4:6]
-    has_bounds = finite == 0 or len(summary) == len(COUNTERS) or not math.isnan(width[0])
+    has_bounds = finite == 0 or summary[-1, 0] < 1 << BIN_BITS or not math.isnan(width[0])
     values = _rate(reviews - finite, reviews)
     for count in causes:
         values += _rate(count, reviews) if count else [0.0, 0.0]
     values += _rate(covered + infinite, (finite + infinite) * has_bounds)
     values += _rate(right, reviews) + _rate(met, reviews) + errors + relative + width
     # Lists and dicts that hold the one NaN object compare equal.
+    return [value if value == value else math.nan for value in values]
+
+
+def further_figures(
+    engine: str, summary: Integers, names: Iterable[str], keep_infinite: bool
+) -> list[float]:
+    """Some of `DETAILS` and `DIFFERENCES`, each followed by its Monte Carlo error."""
+    counts, values = dict(summary[: summary[:, 0].searchsorted(1 << BIN_BITS), :2].tolist()), []
+    for name in names:
+        if name in _BINNED:
+            measure, figure = _BINNED[name]
+            at = 2 * FIGURES.index(figure)
+            values += load(engine).describe(summary, measure, True)[at : at + 2]
+            continue
+        key = FIRST_RATE_KEY + 3 * Rate[name.upper()]
+        down, level, up = (counts.get(key + i, 0) for i in range(3))
+        if name.endswith("coverage") and keep_infinite:
+            unbounded = not level + up and counts[0]  # A user's function may give no bounds.
+            up += 0 if unbounded else _infinite(summary)
+        size = (down + level + up) or math.nan
+        mean = (up - down) / size
+        values += [mean, math.sqrt(max((up + down) / size - mean * mean, 0) / size)]
     return [value if value == value else math.nan for value in values]
 
 

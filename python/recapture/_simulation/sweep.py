@@ -11,24 +11,44 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from recapture._base.arrays import Integers
-from recapture._base.checks import MAX_REPLICATES, number, whole_number
+from recapture._base.checks import MAX_REPLICATES, flag, number, whole_number
 from recapture._base.progress import Meter
+from recapture._base.seeds import Seed, settle_seed
 from recapture._base.strict_json import json_ready
 from recapture._base.table import Table
 from recapture._base.threads import worker_count
-from recapture._model.engine import COMPILED
-from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.engine import COMPILED, load
+from recapture._model.methods import Method, MethodLike, resolve, resolve_all
+from recapture._model.observed import observe
+from recapture._model.outside import estimate_outside
 from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._simulation.checkpoint import Checkpoint
-from recapture._simulation.replicates import Replicates, Seed, settle_seed
-from recapture._simulation.summary import COLUMNS, RESOLUTION, call_estimator, figures, merge
+from recapture._simulation.replicates import Replicates, is_direct
+from recapture._simulation.scoring import Scoring
+from recapture._simulation.summary import (
+    COLUMNS,
+    DETAILS,
+    DIFFERENCES,
+    RESOLUTION,
+    figures,
+    further_figures,
+    merge,
+    with_errors,
+)
 from recapture._simulation.tasks import Job, Piece, estimation_cost, run_pieces, simulation_cost
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_SHOWN = "failure_rate", "median_error", "median_relative_error", "coverage"
+_SHOWN = (
+    "failure_rate",
+    "median_error",
+    "median_relative_error",
+    "coverage",
+    "lower_coverage",
+    "mae_difference",
+)
 
 
 def sweep(
@@ -42,6 +62,8 @@ def sweep(
     checkpoint: str | os.PathLike[str] | None = None,
     effectiveness: float = 0.7,
     prior: Prior | str | None = None,
+    detailed: bool = False,
+    baseline: MethodLike | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """Score each method on the same `replicates` simulated reviews of each scenario.
@@ -54,35 +76,55 @@ def sweep(
     - `checkpoint`: a file to resume from and save to. With `rng=None`, its seed is used.
     - `effectiveness`: the share found at which a review should pass, for `decision_accuracy`.
     - `prior`: for each "bayes" method that has none of its own.
+    - `detailed`: also score the lower bound, the interval and, for "bayes", `decide`'s verdicts.
+    - `baseline`: a method, or the name of one of `methods`. The table is then `detailed`, and has
+      each method's mean differences from it, replicate by replicate.
     - `progress`: called with the share of the work that is done.
 
     >>> [row] = sweep(Scenario(100, [0.3] * 5), "mt-mle", 100_000, rng=1).rows()
     >>> round(row["median_error"]), round(row["coverage"], 2)
     (-1, 0.97)
     """
-    study = scenarios, resolve_all(methods, prior), replicates, rng
-    return sweep_with(COMPILED, *study, workers, executor, checkpoint, effectiveness, progress)
+    scoring = scoring_of(COMPILED, methods, effectiveness, prior, detailed, baseline)
+    return sweep_with(scoring, scenarios, replicates, rng, workers, executor, checkpoint, progress)
+
+
+def scoring_of(
+    engine: str,
+    methods: MethodLike | Iterable[MethodLike],
+    effectiveness: float,
+    prior: Prior | str | None,
+    detailed: bool,
+    baseline: MethodLike | None,
+) -> Scoring:
+    given = resolve_all(methods)
+    share, detailed = number("effectiveness", effectiveness, 0, 1), flag("detailed", detailed)
+    if baseline is None:
+        return Scoring(engine, resolve_all(given, prior), share, detailed)
+    try:
+        base = next((m for m in given if m.name == baseline), None) or resolve(baseline, {})
+    except (ValueError, TypeError) as error:
+        raise type(error)(f"baseline is not one of the methods, and {error}") from None
+    *resolved, base = resolve_all([*given, base], prior)
+    return Scoring(engine, resolved, share, True, base)
 
 
 def sweep_with(
-    engine: str,
+    scoring: Scoring,
     scenarios: Scenario | Iterable[Scenario],
-    methods: MethodLike | Iterable[MethodLike],
     replicates: int,
     rng: Seed,
     workers: int,
     executor: Executor | None,
     checkpoint: str | os.PathLike[str] | None,
-    effectiveness: float,
     progress: Callable[[float], object] | None,
 ) -> Table:
-    job = Job(engine, resolve_all(methods), number("effectiveness", effectiveness, 0, 1))
     replicates = whole_number("replicates", replicates, 1, MAX_REPLICATES)
     workers = worker_count(workers)
     if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
         raise TypeError(f"executor is {executor!r}; give a concurrent.futures.Executor")
     meter = Meter(progress, 1)
-    run = _Run(job, _scenario_list(scenarios), replicates, settle_seed(rng))
+    run = _Run(scoring, _scenario_list(scenarios), replicates, settle_seed(rng))
     with ExitStack() as cleanup:
         if checkpoint is not None:
             cleanup.callback(run.resume(checkpoint, adopt_seed=rng is None).save)
@@ -90,7 +132,9 @@ def sweep_with(
         run.recompute(pieces, workers, executor)
         meter.work = sum(piece.cost * piece.span.stop for piece in pieces)
         meter.advance(sum(piece.cost * piece.span.start for piece in pieces))
-        results = cleanup.enter_context(closing(run_pieces(job, pieces, workers, executor)))
+        results = cleanup.enter_context(
+            closing(run_pieces(Job(scoring), pieces, workers, executor))
+        )
         for piece, summaries in results:
             run.add(piece, summaries)
             meter.advance(piece.cost * len(piece.span))
@@ -107,13 +151,13 @@ def _scenario_list(scenarios: Scenario | Iterable[Scenario]) -> list[Scenario]:
     return listed
 
 
-def parameter_names(scenarios: Iterable[Scenario]) -> list[str]:
+def parameter_names(scenarios: Iterable[Scenario], further: Sequence[str] = ()) -> list[str]:
     """The columns that the scenarios add to their table."""
     names = list(dict.fromkeys(name for s in scenarios for name in s.parameters or ()))
     for name in names:
         if not isinstance(name, str):
             raise TypeError(f"a parameter is named {name!r}; name it with a string")
-        if name in ("scenario", "method", "replicates", *COLUMNS, "seed", "version"):
+        if name in ("scenario", "method", "replicates", *COLUMNS, *further, "seed", "version"):
             raise ValueError(f"a parameter is named {name!r}, as a column is; rename it")
     return names
 
@@ -121,14 +165,24 @@ def parameter_names(scenarios: Iterable[Scenario]) -> list[str]:
 class _Run:
     """Gathers the summaries. Only unfinished scenarios keep theirs in memory."""
 
-    def __init__(self, job: Job, scenarios: list[Scenario], replicates: int, seed: int) -> None:
-        self.job, self.scenarios, self.replicates, self.seed = job, scenarios, replicates, seed
-        self.parameters = parameter_names(scenarios)
+    def __init__(
+        self, scoring: Scoring, scenarios: list[Scenario], replicates: int, seed: int
+    ) -> None:
+        self.scoring, self.scenarios, self.replicates, self.seed = (
+            scoring,
+            scenarios,
+            replicates,
+            seed,
+        )
+        self.further = DETAILS * scoring.detailed + DIFFERENCES * bool(scoring.baseline)
+        self.parameters = parameter_names(scenarios, with_errors(self.further))
+        if any(method.interactions for method in scoring.every_method):
+            _require_matrices(scenarios)
         self.totals = [_total(scenario) for scenario in scenarios]
         self.saved: Checkpoint | None = None
         self.notes: tuple[str, ...] = ()
         self.unfinished: dict[int, list[Integers]] = {}
-        self.rows: list[Sequence[Any]] = [()] * (len(scenarios) * len(job.methods))
+        self.rows: list[Sequence[Any]] = [()] * (len(scenarios) * len(scoring.methods))
 
     def resume(self, path: str | os.PathLike[str], adopt_seed: bool) -> Checkpoint:
         self.saved = saved = Checkpoint(path)
@@ -137,9 +191,11 @@ class _Run:
         identity = {
             "seed": self.seed,
             "scenarios": [scenario._fingerprint.hex() for scenario in self.scenarios],
-            "methods": [self.identify(method) for method in self.job.methods],
-            "effectiveness": self.job.effectiveness,
-            "engine": "compiled" if self.job.engine == COMPILED else "reference",
+            "methods": [self.identify(method) for method in self.scoring.methods],
+            "effectiveness": self.scoring.effectiveness,
+            "engine": "compiled" if self.scoring.engine == COMPILED else "reference",
+            "detailed": self.scoring.detailed or None,
+            "baseline": self.scoring.baseline and self.identify(self.scoring.baseline),
         }
         saved.begin(identity, self.replicates)
         for place, done in saved.done.items():
@@ -159,14 +215,16 @@ class _Run:
         first = self.scenarios[0]
         digests = set()
         for _ in range(2):  # A function that draws random numbers has only its name to go by.
-            batch = Replicates(self.job.engine, first._simulation(self.seed), range(32))
-            answers = call_estimator(method, batch, _label(first))
-            digests.add(sha256(" ".join(f"{x:.6g}" for x in answers.flat).encode()).hexdigest())
+            batch = Replicates(self.scoring.engine, first._simulation(self.seed), range(32))
+            engine = load(self.scoring.engine)
+            columns = estimate_outside(engine, observe(engine, batch)[0], method, _label(first))
+            answers = [*columns[1], *columns[4], *(columns[3] if self.scoring.detailed else ())]
+            digests.add(sha256(" ".join(f"{x:.6g}" for x in answers).encode()).hexdigest())
         return {"name": method.name, "answers": digests.pop() if len(digests) == 1 else None}
 
     def pieces(self) -> list[Piece]:
         done = self.saved.done if self.saved else {}
-        estimating = estimation_cost(self.job.methods)
+        estimating = estimation_cost(self.scoring.every_method)
         return [
             Piece(
                 place,
@@ -184,16 +242,16 @@ class _Run:
         if not self.saved or not self.saved.outdated:
             return
         indices = sorted({index for each in self.saved.outdated.values() for index in each})
-        job = self.job._replace(methods=[self.job.methods[index] for index in indices])
+        scoring = self.scoring._replace(methods=[self.scoring.methods[index] for index in indices])
         self.notes = (
             f"Checkpoint {self.saved.name} had rows from an earlier version of "
-            f"{', '.join(method.name for method in job.methods)}, whose answers have changed. "
+            f"{', '.join(method.name for method in scoring.methods)}, whose answers have changed. "
             "Those are recomputed from the seed.",
         )
         warnings.warn(self.notes[0], stacklevel=4)
         again = [pieces[p]._replace(span=range(self.saved.done[p])) for p in self.saved.outdated]
         fresh: list[Integers] = []
-        with closing(run_pieces(job, again, workers, executor)) as results:
+        with closing(run_pieces(Job(scoring), again, workers, executor)) as results:
             for (place, _, span, *_), more in results:
                 fresh = [*map(merge, zip(fresh, more, strict=True))] if span.start else more
                 if span.stop == self.saved.done[place]:
@@ -220,27 +278,41 @@ class _Run:
             self.unfinished[place] = summaries
 
     def finish(self, place: int, summaries: Sequence[Integers]) -> None:
-        engine, methods = self.job.engine, self.job.methods
+        engine, methods = self.scoring.engine, self.scoring.methods
         scenario, total = self.scenarios[place], self.totals[place]
         head = scenario.label, *map((scenario.parameters or {}).get, self.parameters)
         for index, summary in enumerate(summaries):
             values = figures(engine, summary, total, True)
+            if self.further:
+                values += further_figures(engine, summary, self.further, True)
             row = *head, methods[index].name, self.replicates, *values
             self.rows[place * len(methods) + index] = row
 
     def table(self) -> Table:
         study = {
             "scenarios": self.scenarios,
-            "methods": [_options(method) for method in self.job.methods],
+            "methods": [_options(method) for method in self.scoring.methods],
             "replicates": self.replicates,
-            "effectiveness": self.job.effectiveness,
+            "effectiveness": self.scoring.effectiveness,
             "resolution": RESOLUTION,
         }
-        columns = "scenario", *self.parameters, "method", "replicates", *COLUMNS
-        shown = "scenario", "method", *_SHOWN
+        if self.scoring.baseline:
+            study["baseline"] = _options(self.scoring.baseline)
+        scores = *COLUMNS, *with_errors(self.further)
+        columns = "scenario", *self.parameters, "method", "replicates", *scores
+        shown = "scenario", "method", *(name for name in _SHOWN if name in scores)
         table = Table(columns, self.rows, seed=self.seed, study=study, shown=shown)
         table.notes = self.notes
         return table
+
+
+def _require_matrices(scenarios: Iterable[Scenario]) -> None:
+    for scenario in scenarios:
+        if is_direct(scenario._model):
+            raise ValueError(
+                f"{_label(scenario)} is so large that its tallies are drawn directly, and "
+                "interactions need the pairwise overlaps; give it every_trial=True"
+            )
 
 
 def _total(scenario: Scenario) -> int | None:

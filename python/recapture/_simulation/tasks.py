@@ -13,7 +13,7 @@ from recapture._base.arrays import Integers
 from recapture._base.threads import thread_pool
 from recapture._model.declarations import Simulation
 from recapture._model.methods import Method
-from recapture._simulation.summary import summarise
+from recapture._simulation.scoring import Scoring, summarise
 from recapture._version import __version__
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ class Piece(NamedTuple):
 class Job(NamedTuple):
     """What is done with every piece."""
 
-    engine: str
-    methods: Sequence[Method]
-    effectiveness: float
+    scoring: Scoring
     version: str = __version__
 
 
@@ -69,10 +67,7 @@ def run_task(job: Job, pieces: Sequence[Piece], _nonce: str = "") -> Outcome:
     if job.version != __version__:
         raise ImportError(f"a worker has recapture {__version__}; install {job.version} on it")
     began = perf_counter()
-    summaries = [
-        summarise(job.engine, p.source, p.span, job.methods, job.effectiveness, p.relative, p.label)
-        for p in pieces
-    ]
+    summaries = [summarise(job.scoring, p.source, p.span, p.relative, p.label) for p in pieces]
     return summaries, perf_counter() - began
 
 
@@ -119,7 +114,7 @@ def run_pieces(
         yield from _run_on(executor, job, Cutter(pieces, 1.0, workers))
         return
     # Ctrl-C stops a kernel at once, but has to wait for a user's function on another thread.
-    theirs = any(callable(method.estimator) for method in job.methods)
+    theirs = any(callable(method.estimator) for method in job.scoring.every_method)
     cutter = Cutter(pieces, 0.1 if theirs else 0.4, workers)
     # The first task, a short one that times the rest, always runs here.
     while cutter.waiting:

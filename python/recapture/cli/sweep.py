@@ -15,8 +15,8 @@ from recapture._base.files import check_distinct, check_writable
 from recapture._base.table import Table
 from recapture._base.text import align, printable
 from recapture._base.threads import worker_count
+from recapture._model.outside import EstimatorError
 from recapture._simulation.study import Study
-from recapture._simulation.summary import EstimatorError
 from recapture.cli._judging import add_prior, read_prior
 from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
@@ -31,7 +31,9 @@ _COLUMNS = {
     "median_error": ("Median error", "+.1f"),
     "iqr_error": ("IQR", ".1f"),
     "coverage": ("Coverage", ".1%"),
+    "lower_coverage": ("Lower", ".1%"),
     "decision_accuracy": ("Right call", ".1%"),
+    "mae_difference": ("MAE gap", "+.2f"),
 }
 
 
@@ -46,6 +48,8 @@ def register(subparsers: Any) -> None:
     add("--replicates", metavar="N", type=float, help="of each scenario, in place of the study's")
     add("--workers", metavar="N", type=int, default=-1, help="threads (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster that has this scheduler")
+    add("--detailed", action="store_true", help="also score lower bounds, intervals and verdicts")
+    add("--baseline", metavar="METHOD", help="that too, and paired differences from this method")
     add_prior(parser)
     parser.set_defaults(run=run)
 
@@ -64,6 +68,8 @@ def run(arguments: argparse.Namespace) -> None:
     with ExitStack() as stack:
         options: dict[str, Any] = {"workers": workers, "checkpoint": arguments.checkpoint}
         options["prior"] = read_prior(arguments)
+        options["detailed"] = study.detailed or arguments.detailed
+        options["baseline"] = arguments.baseline or study.baseline
         if arguments.scheduler is not None:
             options["executor"] = stack.enter_context(_cluster(arguments.scheduler))
         try:
@@ -119,14 +125,15 @@ def _report(table: Table, most: int, seconds: float) -> Iterator[str]:
     """Each scenario's name, over a line for each method."""
     scenarios, methods = (len(table.study[part]) for part in ("scenarios", "methods"))
     rows = table.rows()[: most * methods]
+    columns = {name: form for name, form in _COLUMNS.items() if name in table.columns}
     cells = [
         [
             f"  {row['method']}",
-            *(table_cell(row[name], form) for name, (_, form) in _COLUMNS.items()),
+            *(table_cell(row[name], form) for name, (_, form) in columns.items()),
         ]
         for row in rows
     ]
-    header, *lines = align([["", *(title for title, _ in _COLUMNS.values())], *cells])
+    header, *lines = align([["", *(title for title, _ in columns.values())], *cells])
     yield header
     for index, line in enumerate(lines):
         if index % methods == 0:
@@ -136,6 +143,11 @@ def _report(table: Table, most: int, seconds: float) -> Iterator[str]:
         yield f"... and {scenarios - most:,} more scenarios in the output file"
     yield ""
     yield "Errors are the estimated minus the true remainder. Coverage is of the upper bound."
+    if "lower_coverage" in columns:
+        yield "Lower is the coverage of the lower bound."
+    if "mae_difference" in columns:
+        baseline = printable(table.study["baseline"]["name"])
+        yield f"MAE gap is the mean absolute error less that of {baseline}."
     yield f"A right call says whether {table.study['effectiveness']:.0%} of the defects were found."
     reviews = scenarios * table.study["replicates"]
     yield f"{reviews:,} simulated reviews, seed {table.seed}, {seconds:.1f} s."

@@ -11,17 +11,18 @@ from recapture._base.checks import (
     MAX_REPLICATES,
     MAX_REVIEWERS,
     check_options,
+    flag,
     number,
     one_or_many,
     whole_number,
 )
 from recapture._base.progress import Meter
+from recapture._base.seeds import Seed, settle_seed
 from recapture._base.threads import worker_count
 from recapture._model.collection import Reviews
 from recapture._model.engine import COMPILED
 from recapture._model.methods import Method, MethodLike, resolve_all
 from recapture._model.prior import Prior
-from recapture._simulation.replicates import Seed, settle_seed
 from recapture._simulation.summary import RESOLUTION
 from recapture.evaluation._documents import Document, Totals, as_documents
 from recapture.evaluation._evaluation import Evaluation
@@ -45,6 +46,7 @@ class EvaluationOptions(TypedDict, total=False):
     filters: Filter | Iterable[Filter]
     max_inspections: int
     effectiveness: float
+    detailed: bool
     prior: Prior | str | None
     rng: Seed
     workers: int
@@ -69,7 +71,7 @@ def evaluate(
     - `filters`: each built-in, ungrouped method runs again on each filter's groups.
     - `max_inspections` (250,000): past this many of one review at one size, panels are sampled.
     - `effectiveness` (0.7): the share found at which a review should pass.
-    - `prior`, `rng`, `workers` and `progress`: as in `sweep`.
+    - `detailed`, `prior`, `rng`, `workers` and `progress`: as in `sweep`.
 
     >>> from recapture import Scenario, simulate
     >>> reviews = simulate(Scenario(30, [0.4] * 6), 8, rng=1).matrices()
@@ -100,6 +102,7 @@ def evaluate_with(
         settle_seed(options.get("rng")),
         worker_count(options.get("workers", 1)),
         exact=estimates <= MOST_EXACT,
+        detailed=flag("detailed", options.get("detailed", False)),
         report=Meter(options.get("progress"), schedule.inspections).advance,
     )
     notes = schedule.notes()
@@ -132,11 +135,20 @@ def _run(schedule: Schedule, scorer: Scorer) -> tuple[list[Row], list[Row], dict
             head = setting._asdict()
             tail = {"documents": len(trials), "sampled": sampled, "left_out": left_out}
             apart = [
-                {"document": name, **head, **part.figures(scorer.engine), "sampled": trial.sampled}
+                {
+                    "document": name,
+                    **head,
+                    **part.figures(scorer.engine, scorer.detailed),
+                    "sampled": trial.sampled,
+                }
                 for name, trial, part in zip(names, trials, parts, strict=True)
             ]
             errors = {name: part.errors for name, part in zip(names, parts, strict=True)}
-            results[setting] = head | Score.pool(parts).figures(scorer.engine) | tail, apart, errors
+            results[setting] = (
+                head | Score.pool(parts).figures(scorer.engine, scorer.detailed) | tail,
+                apart,
+                errors,
+            )
     order = [entry.method.name for entry in scorer.entries]
     settings = sorted(results, key=lambda setting: order.index(setting.method))
     return (

@@ -13,7 +13,8 @@ from recapture._base.arrays import Integers
 from recapture._base.threads import split
 from recapture._model.declarations import Panels
 from recapture._model.methods import Method
-from recapture._simulation.summary import COLUMNS, figures, merge, summarise
+from recapture._simulation.scoring import Scoring, summarise
+from recapture._simulation.summary import COLUMNS, DETAILS, figures, further_figures, merge
 from recapture.evaluation._errors import Errors
 from recapture.evaluation._filters import Filter
 from recapture.evaluation._rows import Row
@@ -23,6 +24,7 @@ _COST_AT_ONCE = 10**8
 _AT_ONCE = 2**18  # Inspections whose errors are held before they are tallied.
 # Monte Carlo errors are left out: panels that share reviewers are not independent.
 _RATES = ("failure_rate", "coverage", "decision_accuracy", "always_pass_accuracy")
+_DETAILS = tuple(name for name in DETAILS if not name.endswith("width"))
 _CAUSES = tuple(c for c in COLUMNS[2::2] if c.startswith("failure_"))
 
 
@@ -45,13 +47,16 @@ class Score(NamedTuple):
         inspections, summaries, errors = zip(*parts, strict=True)
         return Score(sum(inspections), merge(summaries), Errors.pool(errors))
 
-    def figures(self, engine: str) -> Row:
+    def figures(self, engine: str, detailed: bool) -> Row:
+        names = _DETAILS * detailed
+        further = further_figures(engine, self.summary, names, False)[::2]
         summary = dict(zip(COLUMNS, figures(engine, self.summary, None, False), strict=True))
         return {
             "inspections": self.inspections,
             **{name: summary[name] for name in _RATES},
             **self.errors.figures(),
             **{name: summary[name] for name in _CAUSES},
+            **dict(zip(names, further, strict=True)),
         }
 
 
@@ -63,6 +68,7 @@ class Scorer:
     seed: int
     workers: int
     exact: bool
+    detailed: bool
     report: Callable[[int], None]
 
     def score(self, trial: Trial) -> list[Score]:
@@ -98,8 +104,12 @@ class Scorer:
         parts = []
 
         def run(start: int, stop: int) -> None:
-            task = self.engine, source, span[start:stop], methods, self.effectiveness
-            parts.append(summarise(*task, False, label, list(errors[:, start:stop])))
+            scoring = Scoring(self.engine, methods, self.effectiveness, self.detailed)
+            parts.append(
+                summarise(
+                    scoring, source, span[start:stop], False, label, list(errors[:, start:stop])
+                )
+            )
 
         split(len(span), self.workers, run, least=512)
         return [

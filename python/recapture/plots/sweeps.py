@@ -14,9 +14,8 @@ from recapture._base.arrays import Floats
 from recapture._base.checks import number, suggestion
 from recapture._base.table import format_cell
 from recapture._inference.estimate import estimate
-from recapture._model.methods import Method, MethodLike, resolve_all
+from recapture._model.methods import MethodLike, resolve_all
 from recapture._simulation.replicates import Replicates
-from recapture._simulation.summary import call_estimator
 from recapture.plots._figure import label, new_figure
 
 if TYPE_CHECKING:
@@ -171,7 +170,9 @@ def estimated_against_true(
         raise TypeError(f"batches is {batches!r}; give what simulate() returns, or a list of them")
     chosen = resolve_all(methods)
     true = np.concatenate([batch.missed for batch in listed])
-    estimates = np.array([np.concatenate([_remaining(b, m) for b in listed]) for m in chosen])
+    estimates = np.array(
+        [np.concatenate([estimate(b, m).remaining for b in listed]) for m in chosen]
+    )
     top = 1.2 * max(true.max(initial=1), estimates[np.isfinite(estimates)].max(initial=1))
     ticks = [0, *(step * 10**power for power in range(16) for step in (1, 3))]
     ticks = [tick for tick in ticks if tick <= top and (top < 1000 or tick % 3 or not tick)]
@@ -189,12 +190,6 @@ def estimated_against_true(
     figure.supxlabel("True remainder", fontsize="medium")
     figure.supylabel("Estimated remainder", fontsize="medium")
     return figure
-
-
-def _remaining(batch: Replicates, method: Method) -> Floats:
-    if callable(method.estimator):
-        return np.asarray(call_estimator(method, batch, "the batch")[0])
-    return np.asarray(estimate(batch, method).remaining)
 
 
 def _rows(table: Iterable[Row]) -> list[Row]:

@@ -8,31 +8,36 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+from recapture._base.seeds import Seed
 from recapture._base.table import Table
-from recapture._inference.decide import Decision, decide_with
+from recapture._inference.decide import Decision, decide_any
 from recapture._inference.estimate import estimate_with
 from recapture._inference.forecast import Forecast, forecast_with, reviewers_needed_with
-from recapture._inference.inquiry import inquire
+from recapture._inference.inquiry import answer
+from recapture._inference.models import compare_with
+from recapture._inference.rarefy import rarefy_with
 from recapture._inference.result import Estimate
 from recapture._inference.target import Limit, Target
 from recapture._learning.learn import learn_with
 from recapture._model.collection import Reviews
+from recapture._model.declarations import VERDICT_LEVEL
 from recapture._model.engine import REFERENCE
+from recapture._model.listed import Many
 from recapture._model.methods import (
     DEFAULT,
     Method,
     MethodLike,
     MethodOptions,
     resolve,
-    resolve_all,
 )
 from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._model.tallying import Data
-from recapture._simulation.replicates import Replicates, Seed, simulate_with
-from recapture._simulation.sweep import sweep_with
+from recapture._simulation.replicates import Replicates, simulate_with
+from recapture._simulation.sweep import scoring_of, sweep_with
 from recapture.evaluation import BRIAND_METHODS, Evaluation
 from recapture.evaluation._evaluate import EvaluationOptions, evaluate_with
 from recapture.reference import engine
@@ -41,11 +46,13 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 __all__ = [
+    "compare_models",
     "decide",
     "estimate",
     "evaluate",
     "forecast",
     "learn",
+    "rarefy",
     "reviewers_needed",
     "simulate",
     "sweep",
@@ -53,8 +60,8 @@ __all__ = [
 
 
 def estimate(
-    data: Data,
-    method: str | Method = DEFAULT,
+    data: Data | Many,
+    method: MethodLike = DEFAULT,
     *,
     workers: int = 1,
     **options: Unpack[MethodOptions],
@@ -64,7 +71,7 @@ def estimate(
 
 
 def forecast(
-    data: Data,
+    data: Data | Many,
     extra_reviewers: int = 1,
     *,
     confidence_level: float = 0.95,
@@ -73,14 +80,20 @@ def forecast(
     workers: int = 1,
 ) -> Forecast:
     """As `recapture.forecast`."""
-    inquiry = inquire(
-        engine, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
+    question = partial(forecast_with, extra_reviewers=extra_reviewers)
+    return answer(
+        question,
+        engine,
+        data,
+        workers,
+        confidence_level=confidence_level,
+        prior=prior,
+        grouped=grouped,
     )
-    return forecast_with(inquiry, extra_reviewers)
 
 
 def reviewers_needed(
-    data: Data,
+    data: Data | Many,
     effectiveness: float = 0.7,
     *,
     prior: Prior | str | None = None,
@@ -88,30 +101,43 @@ def reviewers_needed(
     workers: int = 1,
 ) -> Any:
     """As `recapture.reviewers_needed`."""
-    return reviewers_needed_with(
-        inquire(engine, data, workers, prior=prior, grouped=grouped), effectiveness
-    )
+    question = partial(reviewers_needed_with, effectiveness=effectiveness)
+    return answer(question, engine, data, workers, prior=prior, grouped=grouped)
 
 
 def decide(
-    data: Data,
+    data: Data | Many,
     effectiveness: float | None = None,
     *,
     max_remaining: Limit = None,
     reinspection_cost: float | None = None,
     escape_cost: float | None = None,
     extra_reviewers: int | None = None,
-    confidence_level: float = 0.8,
+    confidence_level: float = VERDICT_LEVEL,
     prior: Prior | str | None = None,
     grouped: bool = False,
     workers: int = 1,
 ) -> Decision:
     """As `recapture.decide`."""
-    inquiry = inquire(
-        engine, data, workers, confidence_level=confidence_level, prior=prior, grouped=grouped
+    costs = reinspection_cost, escape_cost, extra_reviewers
+    options: MethodOptions = {
+        "confidence_level": confidence_level,
+        "prior": prior,
+        "grouped": grouped,
+    }
+    return decide_any(
+        engine, data, Target.of(effectiveness, max_remaining), costs, workers, options
     )
-    target = Target.of(effectiveness, max_remaining)
-    return decide_with(inquiry, target, reinspection_cost, escape_cost, extra_reviewers)
+
+
+def compare_models(data: Data | Many, models: Method | Iterable[Method] | None = None) -> Table:
+    """As `recapture.compare_models`."""
+    return compare_with(engine, data, models)
+
+
+def rarefy(data: Data | Many, reviewers: int | Iterable[int] | None = None) -> Table:
+    """As `recapture.rarefy`."""
+    return rarefy_with(engine, data, reviewers)
 
 
 def learn(reviews: Reviews, *, surfaced: float, workers: int = 1) -> Prior:
@@ -137,11 +163,13 @@ def sweep(
     checkpoint: str | os.PathLike[str] | None = None,
     effectiveness: float = 0.7,
     prior: Prior | str | None = None,
+    detailed: bool = False,
+    baseline: MethodLike | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """As `recapture.sweep`."""
-    study = scenarios, resolve_all(methods, prior), replicates, rng
-    return sweep_with(REFERENCE, *study, workers, executor, checkpoint, effectiveness, progress)
+    scoring = scoring_of(REFERENCE, methods, effectiveness, prior, detailed, baseline)
+    return sweep_with(scoring, scenarios, replicates, rng, workers, executor, checkpoint, progress)
 
 
 def evaluate(

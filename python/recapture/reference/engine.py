@@ -10,20 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recapture._base.arrays import Floats, Integers
-from recapture._base.checks import check_marks
+from recapture._base.checks import MAX_DEFECTS_READ, MAX_REVIEWERS, check_marks
 from recapture._base.threads import check_cancelled
+from recapture._inference.target import Target
 from recapture._model.declarations import (
-    COUNTERS,
+    BIN_BITS,
     STATUSES,
     CountArrays,
     Evidence,
+    Listed,
     Panels,
+    Question,
     Simulation,
     Spec,
 )
 from recapture._model.engine import Source
 from recapture._model.methods import METHODS
-from recapture.reference import bayes, estimation, simulation, summary
+from recapture._model.review import Review
+from recapture._model.tallying import READ_IN_PLACE, matrices_of
+from recapture.reference import bayes, coverage, estimation, simulation, summary
+from recapture.reference.loglinear import LogLinear
 from recapture.reference.tallies import Case, Group, Tallies, add, count, distinct_columns
 
 describe = summary.describe
@@ -36,16 +42,24 @@ class _Review(NamedTuple):
     total: int = 0
 
     def estimate(self, spec: Spec, with_lower: bool = True) -> Any:
+        if METHODS[spec.estimator] in estimation.ONE_AT_A_TIME:
+            return estimation.fit(self.case(spec), spec)
+        return estimation.estimate(self.groups if spec.grouped else [self.pooled], spec, with_lower)
+
+    def case(self, spec: Spec) -> Case:
         groups, t = self.groups if spec.grouped else [self.pooled], self.pooled.t
-        if METHODS[spec.estimator] not in estimation.ONE_AT_A_TIME:
-            return estimation.estimate(groups, spec, with_lower)
         every = self.pooled.n < spec.every_column_below
         finds = list(
             compress(self.pooled.per_reviewer, [1] * t if every else self.pooled.distinct[t:])
         )
         panel = len(finds)
         parts = [Group((panel,), (g.frequencies if every else g.distinct)[:panel]) for g in groups]
-        return estimation.fit(Case(parts, sum(n * n for n in finds), 0, t), spec)
+        return Case(parts, sum(n * n for n in finds), 0, t)
+
+    def chance(self, spec: Spec, effectiveness: float) -> float:
+        """That of having found the share, under "bayes"."""
+        allowed = Target(effectiveness, None, {}).allowed(self.pooled.n)
+        return float([*bayes.answer(self.case(spec), spec, Question.CHANCE, allowed), np.nan][0])
 
 
 def _mark_distinct(tallies: Tallies, matrix: NDArray[Any], counted: NDArray[np.bool_]) -> None:
@@ -57,6 +71,8 @@ def _reviews(source: Source, start: int, stop: int) -> Iterator[_Review]:
         reviews = _inspections(source, start, stop)
     elif isinstance(source, Simulation):
         reviews = (_simulated(source, i) for i in range(start, stop))
+    elif isinstance(source, Listed):
+        reviews = map(_from_matrix, matrices_of(source._replace(places=source.places[start:stop])))
     elif isinstance(source, CountArrays):
         reviews = (_from_counts(source, i) for i in range(start, stop))
     else:
@@ -101,17 +117,23 @@ def _simulated(scenario: Simulation, i: int) -> _Review:
     return _Review(pooled, groups, total - (pooled.n - false_alarms), total)
 
 
-def _inspections(source: Panels, start: int, stop: int) -> Iterator[_Review]:
-    finds, subsets, types = (
-        np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little").astype(bool)
-        for words in (source.columns, source.subsets, source.groups)
-    )
+def _bits(words: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    return np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, bitorder="little").astype(bool)
+
+
+def _panel_matrices(source: Panels, start: int, stop: int) -> Iterator[NDArray[np.bool_]]:
+    finds, subsets = _bits(source.columns), _bits(source.subsets)
     everyone = combinations(range(len(finds)), source.reviewers)
     panels = cycle(everyone if source.members is None else source.members.tolist())
     for i, panel in zip(
         range(start, stop), islice(panels, start % source.panels, None), strict=False
     ):
-        matrix = finds[list(panel)].T & subsets[i // source.panels, :, None]
+        yield finds[list(panel)].T & subsets[i // source.panels, :, None]
+
+
+def _inspections(source: Panels, start: int, stop: int) -> Iterator[_Review]:
+    types = _bits(source.groups)
+    for matrix in _panel_matrices(source, start, stop):
         rare = matrix.sum(axis=1) <= source.cut
         groups = [*(types & rare), *(types & ~rare)] if source.cut else types
         pooled = count(matrix)
@@ -135,7 +157,8 @@ def tally(
         groups = review.groups if grouped else [review.pooled]
         for name, array in counts._asdict().items():
             if array is not None:
-                array[i] = [getattr(group, name) for group in groups]
+                for row, group in zip(array[i], groups, strict=True):
+                    row[:] = getattr(group, name)
         missed[i], total[i] = review.missed, review.total
 
 
@@ -159,21 +182,73 @@ def summarise(
     effectiveness: float,
     relative: bool,
     errors_out: Sequence[Floats] = (),
+    detailed: bool = False,
+    baseline: Floats | None = None,
 ) -> list[Integers]:
-    outcomes = np.empty((len(specs), 6, stop - start))
+    outcomes = np.empty((len(specs), 8, stop - start))
     for i, review in enumerate(_reviews(source, start, stop)):
         for outcome, spec in zip(outcomes, specs, strict=True):
-            found, remaining, _, _, upper, code = review.estimate(spec, with_lower=False)
-            outcome[:, i] = remaining, upper, found, review.missed, review.total, code
+            found, remaining, _, lower, upper, code = review.estimate(spec, with_lower=detailed)
+            chance = review.chance(spec, effectiveness) if detailed and spec.prior else np.nan
+            outcome[:, i] = (
+                remaining,
+                upper,
+                found,
+                review.missed,
+                review.total,
+                code,
+                lower,
+                chance,
+            )
     for errors, outcome in zip(errors_out, outcomes, strict=False):
         errors[:] = (outcome[0] - (outcome[4] - outcome[2])) / outcome[4]
-    full = [summary.summarise(o[:5], o[5].astype(int), effectiveness, relative) for o in outcomes]
-    return [bins[: len(COUNTERS)] for bins in full] if errors_out else full
+    full = [
+        score(outcome if spec.prior else outcome[:7], effectiveness, relative, detailed, baseline)
+        for outcome, spec in zip(outcomes, specs, strict=True)
+    ]
+    return [bins[bins[:, 0] < 1 << BIN_BITS] for bins in full] if errors_out else full
 
 
-def score(columns: Floats, effectiveness: float, relative: bool) -> Integers:
-    codes = np.where(np.isfinite(columns[0]), 0, STATUSES.index("failed"))
-    return summary.summarise(columns, codes, effectiveness, relative)
+def score(
+    columns: Floats,
+    effectiveness: float,
+    relative: bool,
+    detailed: bool = False,
+    baseline: Floats | None = None,
+) -> Integers:
+    failures = np.where(np.isfinite(columns[0]), 0, STATUSES.index("failed"))
+    codes = columns[5].astype(int) if len(columns) > 5 else failures
+    details = summary.details(columns, effectiveness, baseline) if detailed else ({}, {})
+    return summary.summarise(columns[:5], codes, effectiveness, relative, *details)
+
+
+def survey(
+    items: tuple[Any, ...], review: type, typed: bool, reviewers: Integers, rows: Integers
+) -> None:
+    for place, item in enumerate(items):
+        whole = (
+            isinstance(item, Review)
+            and item.seen is None
+            and not (typed and item.groups is not None)
+        )
+        cells = vars(item)["matrix"] if whole and type(item) is review else item
+        plain = type(cells) is np.ndarray and cells.ndim == 2 and cells.dtype in READ_IN_PLACE
+        plain = plain and len(cells) <= MAX_DEFECTS_READ and cells.shape[1] <= MAX_REVIEWERS
+        reviewers[place] = cells.shape[1] if plain else 0
+        rows[place] = len(cells) if plain and whole else 0
+
+
+def compare(counts: CountArrays, specs: Sequence[Spec], rows: Floats) -> None:
+    review = _from_counts(counts, 0)
+    for row, spec in zip(rows, specs, strict=True):
+        _, remaining, error, _, _, code = review.estimate(spec)
+        level = LogLinear(review.pooled, spec).level if np.isfinite(remaining) else np.nan
+        row[:] = remaining, error, code, level
+
+
+def rarefy(counts: CountArrays, sizes: Floats, curves: Floats) -> None:
+    for curve, review in zip(curves, _reviews(counts, 0, len(curves)), strict=True):
+        curve[:] = [coverage.rarefied(review.pooled, int(size)) for size in sizes]
 
 
 def _cases(source: Evidence, start: int, stop: int) -> Iterator[Case]:
@@ -205,7 +280,12 @@ def explanations(source: Evidence, spec: Spec) -> Floats:
     return bayes.Fit(next(_cases(source, 0, 1)), spec).explanations()
 
 
-def draw_matrices(source: Simulation, start: int, stop: int, cells: NDArray[np.bool_]) -> None:
+def draw_matrices(
+    source: Simulation | Panels, start: int, stop: int, cells: NDArray[np.bool_]
+) -> None:
+    if isinstance(source, Panels):
+        cells[:] = [*_panel_matrices(source, start, stop)]
+        return
     for i in range(start, stop):
         rows = np.vstack([kind.rows() for kind in simulation.draw(source, i)])
         cells[i - start, : len(rows)] = rows

@@ -7,7 +7,17 @@ from collections.abc import Callable
 
 from recapture._model.declarations import BOUNDS, STATUSES, Spec
 from recapture._model.methods import METHODS
-from recapture.reference import bayes, chao, detection_profile, jackknife, likelihood, two_reviewers
+from recapture.reference import (
+    bayes,
+    chao,
+    coverage,
+    detection_profile,
+    jackknife,
+    likelihood,
+    mixture,
+    two_reviewers,
+)
+from recapture.reference.loglinear import LogLinear
 from recapture.reference.tallies import Case, Point, Tallies, failure
 
 POINTS: dict[str, Callable[[Tallies, int], Point]] = {
@@ -22,6 +32,9 @@ POINTS: dict[str, Callable[[Tallies, int], Point]] = {
     "lincoln-petersen": two_reviewers.lincoln_petersen,
     "chapman": two_reviewers.chapman,
     "dpm": detection_profile.dpm,
+    "mh-ichao": coverage.mh_ichao,
+    "mh-ice": coverage.mh_ice,
+    "mh-mixture": mixture.mh_mixture,
 }
 # These give the remainder, its error, its bounds and a status.
 ONE_AT_A_TIME = {"bayes": bayes.estimate}
@@ -39,11 +52,17 @@ def estimate(
         point = failure("too-few-reviewers", math.nan)
     elif not used:
         point = failure("nothing-found", math.nan)
+    elif name == "loglinear":
+        models = [LogLinear(group, spec) for group in used]
+        point = _add([model.point for model in models])
     else:
         point = _add([POINTS[name](group, spec.option) for group in used])
     f0, variance, status = point
     if not math.isfinite(f0):
         lower, upper = (0.0 if f0 > 0 else f0), f0
+    elif bound == "likelihood-ratio" and name == "loglinear":
+        lower = max(f0 - _distance(models, spec, -1), 0.0) if with_lower else 0.0
+        upper = f0 + _distance(models, spec, 1)
     elif bound == "likelihood-ratio":
         curves = [likelihood.Likelihood(group, name == "m0-mle") for group in used]
         fall = spec.radius**2 / 2
@@ -58,6 +77,12 @@ def fit(case: Case, spec: Spec) -> tuple[int, float, float, float, float, int]:
     """Return the same, for a method that fits one review at a time."""
     remaining, error, lower, upper, status = ONE_AT_A_TIME[METHODS[spec.estimator]](case, spec)
     return case.found, remaining, error, lower, upper, STATUSES.index(status)
+
+
+def _distance(models: list[LogLinear], spec: Spec, side: int) -> float:
+    """The groups' distances to their bounds add as independent errors do."""
+    gaps = (m.bound(spec.radius**2 / 2, side) - m.point.remaining for m in models)
+    return math.hypot(*(max(side * gap, 0) for gap in gaps))
 
 
 def _add(points: list[Point]) -> Point:

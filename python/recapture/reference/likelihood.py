@@ -73,9 +73,27 @@ class Likelihood:
             log_q = sum(times * ln((f0 + m) / total) for m, times in misses)
             return float(digamma(total + 1) - digamma(f0 + 1) + log_q)
 
-    def variance(self) -> float:
+    def conditional(self) -> tuple[Point, float]:
+        """The estimate given the number found, f_0 = N prod q_j, and the patterns' likelihood."""
+        if self.finds[-1][0] == self.n:
+            return failure("no-estimate", math.nan), math.nan
+
+        def surplus(remaining: float) -> float:
+            with digits():
+                f0, misses = self._numbers(remaining, math.inf)
+                total = self.n + f0
+                return float(total * math.prod(((f0 + m) / total) ** k for m, k in misses) - f0)
+
+        f0 = root_above(surplus, 0) if surplus(0) > 0 else 0.0
+        level = self.n * math.log1p(f0 / self.n)
+        for n_j, times in self.finds:
+            p = n_j / (self.n + f0)
+            level += times * (n_j * math.log(p or 1) + (self.n - n_j) * math.log1p(-p))
+        return Point(f0, self.variance(f0)), level
+
+    def variance(self, remaining: float) -> float:
         with digits(60):
-            f0, misses = self._numbers(self.peak, math.inf)
+            f0, misses = self._numbers(remaining, math.inf)
             total = self.n + f0
             q = [(f0 + m) / total for m, times in misses for _ in range(times)]
             return float(total / (1 / math.prod(q) - sum(1 / q_j for q_j in q) + self.t - 1))
@@ -109,7 +127,7 @@ def _mle(counts: Tallies, equal_reviewers: bool) -> Point:
     if counts.s == counts.n:
         return failure("no-overlap", math.inf)
     likelihood = Likelihood(counts, equal_reviewers)
-    return Point(likelihood.peak, likelihood.variance())
+    return Point(likelihood.peak, likelihood.variance(likelihood.peak))
 
 
 def m0_mle(counts: Tallies, _: int) -> Point:

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recapture._base.arrays import Floats, Integers
-from recapture._model.declarations import BIN_BITS, STATUSES, Measure
+from recapture._inference.decide import verdicts
+from recapture._model.declarations import (
+    BIN_BITS,
+    COUNTERS,
+    FIRST_RATE_KEY,
+    STATUSES,
+    VERDICT_LEVEL,
+    Measure,
+    Rate,
+)
 from recapture._simulation.summary import FIGURES
 
 STEPS = 1 << 33  # In an octave.
@@ -37,27 +46,90 @@ def decode(index: int, count: int, residual: int) -> float:
     return math.copysign(2 ** (octave - 40) * (1 + fraction), steps) if steps else 0.0
 
 
+def _judge(columns: Floats, remaining: Floats, effectiveness: float) -> tuple[Any, Any]:
+    """Whether the remainders say that the target was met, and whether it was."""
+    found, missed, total = columns[2:5]
+    finite, target = np.isfinite(remaining), effectiveness * (1 - 1e-12)
+    passes = finite & (found >= target * (found + np.where(finite, remaining, 0)))
+    return passes, total - missed >= target * total
+
+
+def _marks(
+    columns: Floats, effectiveness: float, remaining: Floats, lower: Floats, upper: Floats
+) -> dict[str, Any]:
+    """Each review's scores, which are NaN where they do not apply. An infinite estimate covers."""
+    finite, missed = np.isfinite(remaining), columns[3]
+
+    def covers(bound: Floats, holds: Any) -> Floats:
+        failure = np.where(remaining == np.inf, 1, np.nan)
+        return np.where(finite, np.where(np.isnan(bound), np.nan, holds), failure)
+
+    below, above = covers(lower, lower <= missed), covers(upper, missed <= upper)
+    return {
+        "failure_rate": 1.0 - finite,
+        "coverage": above,
+        "lower_coverage": below,
+        "interval_coverage": below * above,
+        "decision_accuracy": 1.0 * np.equal(*_judge(columns, remaining, effectiveness)),
+        "error": np.where(finite, remaining - missed, np.nan),
+        "width": np.where(finite, upper - lower, np.nan),
+    }
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def details(
+    columns: Floats, effectiveness: float, baseline: Floats | None
+) -> tuple[dict[str, Any], dict[Measure, Floats]]:
+    """The scores of each `Rate`, by its name, and the values of the further measures."""
+    own = _marks(columns, effectiveness, columns[0], columns[6], columns[1])
+    rates = {
+        name: own[name][np.isfinite(columns[0])] for name in ("lower_coverage", "interval_coverage")
+    }
+    tables = {Measure.INTERVAL_WIDTHS: own["width"]}
+    if len(columns) > 7:
+        met = _judge(columns, columns[0], effectiveness)[1]
+        passed, refused = verdicts(columns[7], VERDICT_LEVEL)
+        for name, given, right in ("pass", passed, met), ("reinspect", refused, ~met):
+            rates[f"{name}_rate"] = given
+            rates[f"right_{name}_rate"], rates[f"wrong_{name}_rate"] = given & right, given & ~right
+        rates["undecided_rate"] = ~(passed | refused)
+    if baseline is not None:
+        base = _marks(columns, effectiveness, *baseline)
+        rates |= {f"{name}_difference": own[name] - base[name] for name in list(own)[:-2]}
+        widths = own["width"] - base["width"]
+        tables[Measure.ERROR_DIFFERENCES] = own["error"] - base["error"]
+        tables[Measure.ABSOLUTE_DIFFERENCES] = abs(own["error"]) - abs(base["error"])
+        tables[Measure.SQUARED_DIFFERENCES] = own["error"] ** 2 - base["error"] ** 2
+        tables[Measure.WIDTH_DIFFERENCES] = widths[np.isfinite(widths)]
+    return rates, tables
+
+
 def summarise(
-    columns: Floats, codes: NDArray[Any], effectiveness: float, relative: bool
+    columns: Floats,
+    codes: NDArray[Any],
+    effectiveness: float,
+    relative: bool,
+    rates: dict[str, Any],
+    further: dict[Measure, Floats],
 ) -> Integers:
     remaining, upper, found, missed, total = columns
     finite = np.isfinite(remaining)
-    target = effectiveness * (1 - 1e-12)
-    passes = finite & (found >= target * (found + np.where(finite, remaining, 0)))
-    met = total - missed >= target * total
-    counters = [
-        *np.bincount(codes, minlength=len(STATUSES)),
-        np.sum(finite & (missed <= upper)),
-        np.sum(passes == met),
-        np.sum(met),
-    ]
+    passes, met = _judge(columns, remaining, effectiveness)
+    named = dict(zip(STATUSES, np.bincount(codes, minlength=len(STATUSES)), strict=True))
+    named["covered"] = np.sum(finite & (missed <= upper))
+    named |= {"decided-rightly": np.sum(passes == met), "target-met": np.sum(met)}
+    counters = dict(enumerate(named[name] for name in COUNTERS))
+    for name, scores in rates.items():
+        key = FIRST_RATE_KEY + 3 * Rate[name.upper()]
+        counters |= {key + 1 + score: np.sum(scores == score) for score in (-1, 0, 1)}
+    always = COUNTERS.index("target-met")
     tables = {Measure.ERRORS: remaining - missed, Measure.WIDTHS: upper[finite] - remaining[finite]}
     if relative:
         tables[Measure.RELATIVE_ERRORS] = (remaining - (total - found))[total > 0] / total[
             total > 0
         ]
-    bins = defaultdict(lambda: [0, 0], {key: [number, 0] for key, number in enumerate(counters)})
-    for table, values in tables.items():
+    bins = defaultdict(lambda: [0, 0], {k: [n, 0] for k, n in counters.items() if n or k <= always})
+    for table, values in (tables | further).items():
         for value in values[~np.isnan(values)].tolist():
             index, residual = divmod(encode(value), BIN)
             sums = bins[(table << BIN_BITS) + index]

@@ -18,6 +18,7 @@ class Tallies:
     alone: list[int]
     overlap: list[float]
     distinct: list[int] = field(default_factory=list)
+    pairs: Any = 0  # An array, or 0 where no defect came as a row.
 
     def __post_init__(self) -> None:
         self.t = len(self.frequencies)
@@ -71,6 +72,7 @@ def count(matrix: NDArray[Any], weights: NDArray[Any] | None = None) -> Tallies:
         per_reviewer.tolist(),
         x[finders == 1].sum(axis=0).tolist(),
         [*np.bincount(finders, w, minlength=t + 1)[1:].tolist(), float((w**2).sum())],
+        pairs=(x.T.astype(np.float64) @ x)[np.tri(t, k=-1, dtype=np.bool_)].astype(np.int64),
     )
 
 
@@ -83,4 +85,6 @@ def distinct_columns(matrix: NDArray[Any]) -> NDArray[np.bool_]:
 def add(parts: list[Tallies]) -> Tallies:
     """The tallies of several sets of defects together. Their overlaps must share weights."""
     fields = zip(*((p.frequencies, p.per_reviewer, p.alone, p.overlap) for p in parts), strict=True)
-    return Tallies(*([sum(column) for column in zip(*each, strict=True)] for each in fields))
+    sums: Any = ([*map(sum, zip(*each, strict=True))] for each in fields)
+    f, finds, alone, overlap = sums
+    return Tallies(f, finds, alone, overlap, pairs=sum(part.pairs for part in parts))

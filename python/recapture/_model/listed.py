@@ -1,0 +1,115 @@
+"""A list of reviews of any sizes, as a few batches."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recapture._model.collection import is_row, names_of
+from recapture._model.counts import Counts, SingleCounts
+from recapture._model.declarations import CountArrays, Listed
+from recapture._model.engine import Engine
+from recapture._model.review import Review
+from recapture._model.tallying import as_cells
+
+T = TypeVar("T")
+# For type checkers: data that is surely one review, surely several, and any list of reviews.
+Single: TypeAlias = Review | SingleCounts
+Several: TypeAlias = Sequence[Review | Counts] | Mapping[Any, Any]
+Many: TypeAlias = Sequence[Any] | Mapping[Any, Any]
+
+
+class Parts(NamedTuple):
+    """`batches` pairs some places in the list with their reviews, or one place with its review."""
+
+    items: tuple[Any, ...]
+    names: list[str] | None
+    batches: list[tuple[Any, Any]]
+
+    def map(self, function: Callable[[Any], T]) -> list[T]:
+        results = []
+        for places, data in self.batches:
+            try:
+                results.append(function(data))
+            except (ValueError, TypeError) as error:
+                if isinstance(places, int):
+                    raise type(error)(f"in data[{places}]: {error}") from None
+                raise
+        return results
+
+    def gather(self, values: Sequence[Any]) -> NDArray[Any]:
+        """From a value or an array for each batch, one array in the order of the list."""
+        whole = np.empty(len(self.items), np.result_type(*{np.asarray(v).dtype for v in values}))
+        for (places, _), value in zip(self.batches, values, strict=True):
+            whole[places] = value
+        return whole
+
+
+def is_many(data: Any) -> bool:
+    """Whether this is a list or mapping of reviews, and not the rows of one."""
+    if type(data) not in (list, tuple):
+        return isinstance(data, Mapping)
+    first = data[0] if data else None
+    if isinstance(first, list | tuple):
+        return bool(first) and is_row(first[0])
+    return isinstance(_unread(first), Review | Counts) or getattr(first, "ndim", 0) == 2
+
+
+def split_list(engine: Engine, data: Many, typed: bool) -> Parts:
+    """With `typed`, a review that has groups stays apart, as one in rounds or read in part does."""
+    if not data:
+        raise ValueError("data is empty; give at least one review")
+    items = tuple(data.values() if isinstance(data, Mapping) else data)
+    names = [*map(str, data)] if isinstance(data, Mapping) else names_of(items)
+    reviewers, rows = np.empty((2, len(items)), np.int64)
+    engine.survey(items, Review, typed, reviewers, rows)
+    if not reviewers.all():
+        plain = reviewers.tolist()
+        items = tuple(item if plain[i] else _as_review(item, i) for i, item in enumerate(items))
+        engine.survey(items, Review, typed, reviewers, rows)
+    order = reviewers.astype(np.int16).argsort(kind="stable")
+    ends = np.bincount(reviewers).cumsum().tolist()
+    batches = [*_others(items, order[: ends[0]].tolist())]
+    for t in range(1, len(ends)):
+        if len(places := order[ends[t - 1] : ends[t]]):
+            batches.append((places, Listed(items, places, t, rows)))
+    return Parts(items, names, batches)
+
+
+def _unread(item: Any) -> Any:
+    return item.data if hasattr(item, "ignored_rows") else item  # A `Reading`.
+
+
+def _as_review(item: Any, place: int) -> Any:
+    item = item if type(item) is Counts else _unread(item)
+    try:
+        if not isinstance(item, Review | Counts):
+            item = as_cells(np.asarray(item) if hasattr(item, "columns") else item)
+        if len(item.frequencies.shape if isinstance(item, Counts) else np.shape(item)[1:]) > 1:
+            raise ValueError("it is a batch; give each review its own place in the list")
+    except (ValueError, TypeError) as error:
+        raise type(error)(f"in data[{place}]: {error}") from None
+    return item
+
+
+def _others(items: Sequence[Any], places: list[int]) -> Iterator[tuple[Any, Any]]:
+    """Tallies that have the same fields make a batch too."""
+    alike = defaultdict(list)
+    for place in places:
+        if type(item := items[place]) is Counts:
+            alike[len(item.frequencies), item.per_reviewer is None, *item._details].append(place)
+        else:
+            yield place, item
+    for members in alike.values():
+        chosen = [items[place] for place in members]
+        fields: Any = (
+            None
+            if getattr(chosen[0], name) is None
+            else np.array([getattr(c, name) for c in chosen])
+            for name in CountArrays._fields
+        )
+        yield np.array(members), Counts._trusted(*fields)
