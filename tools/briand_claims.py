@@ -11,7 +11,8 @@ from recapture.evaluation import BRIAND_METHODS
 
 M0, MT, MT_CHAO, JACKKNIFE, MH_CHAO, MTH = BRIAND_METHODS
 BIAS, AFTER = "median_relative_error", "calibrated_median_relative_error"
-PANELS, SUBSETS = range(2, 7), range(6, 21, 2)
+PANELS, SUBSETS = range(2, 7), (6, 12, 20)
+VERDICTS = "Held", "Held in part", "Did not hold"
 
 
 class Claim(NamedTuple):
@@ -24,7 +25,7 @@ class Claim(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return "Held" if all(self.checks) else "Partly" if any(self.checks) else "Did not hold"
+        return VERDICTS[0 if all(self.checks) else 1 if any(self.checks) else 2]
 
 
 class Figures:
@@ -50,6 +51,16 @@ def span(values: Iterable[float], sign: str = "") -> str:
     return " to ".join(ends)
 
 
+def p_values(tests: Iterable[dict[str, Any]]) -> str:
+    values = [test["p_value"] for test in tests]
+    return f"{min(values):.2f} to {max(values):.2f}"
+
+
+def series(items: Iterable[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
 def conclusions(
     table: rc.Evaluation,
     studies: dict[str, rc.Evaluation],
@@ -67,9 +78,9 @@ def by_study(studies: dict[str, rc.Evaluation]) -> Iterator[Claim]:
         name: [row[BIAS] < 0 for row in table if row["failure_rate"] < 1]
         for name, table in studies.items()
     }
-    finding = "; ".join(f"{sum(below)} of {len(below)} in {name}" for name, below in signs.items())
+    finding = " and ".join(f"{sum(b)} of {len(b)} cases for {name}" for name, b in signs.items())
     checks = [sum(below) > len(below) / 2 for below in signs.values()]
-    finding = f"Pairs of method and k with a negative bias: {finding}."
+    finding = f"Over all methods and panel sizes, the bias is negative in {finding}."
     yield Claim("4.1", "The estimators mostly underestimate.", checks, finding)
 
     groups = (JACKKNIFE, MH_CHAO, MTH), (M0, MT, MT_CHAO)
@@ -77,29 +88,34 @@ def by_study(studies: dict[str, rc.Evaluation]) -> Iterator[Claim]:
         name: [[Figures(table).size(m, 4) for m in group] for group in groups]
         for name, table in studies.items()
     }
-    finding = "; ".join(f"{span(h)} against {span(t)} in {name}" for name, (h, t) in sizes.items())
+    finding = ", and ".join(
+        f"{span(h)} against the others' {span(t)} for {name}" for name, (h, t) in sizes.items()
+    )
     text = "With 4 reviewers, the models that let defects differ have the least bias."
-    yield Claim("4.2", text, [max(h) < min(t) for h, t in sizes.values()], f"In size, {finding}.")
+    checks = [max(h) < min(t) for h, t in sizes.values()]
+    yield Claim("4.2", text, checks, f"They are off by {finding}.")
 
 
 def accuracy(table: rc.Evaluation) -> Iterator[Claim]:
     at = Figures(table)
     close = [(m, k) for m, k in product(BRIAND_METHODS, (2, 3)) if at.size(m, k) <= 0.2]
     risks = [at("extreme_outlier_rate", *pair) for pair in close]
-    listed = "; ".join(
-        f"{m} at k = {k}, with {risk:.1%} extreme outliers"
+    listed = " ".join(
+        f"With {k} reviewers `{m}` is that close, but {risk:.1%} of its estimates are outliers."
         for (m, k), risk in zip(close, risks, strict=True)
     )
     text = "Below 4 reviewers, no estimator is both within 20% and free of extreme outliers."
-    yield Claim("4.1", text, [all(risks)], f"Within 20%: {listed or 'none'}.")
+    yield Claim("4.1", text, [all(risks)], listed or "None is that close.")
 
     sizes = [at.size(m, k) for m, k in product((JACKKNIFE, MH_CHAO), (4, 5, 6))]
-    text = "From 4 reviewers up, model Mh's bias is 5% to 16% in size."
-    yield Claim("5", text, [0.05 <= size <= 0.16 for size in sizes], f"It is {span(sizes)}.")
+    text = "From 4 reviewers up, model Mh is off by 5% to 16%."
+    yield Claim(
+        "5", text, [0.05 <= size <= 0.16 for size in sizes], f"Here it is off by {span(sizes)}."
+    )
 
     gains = [[at.size(m, k) - at.size(m, k + 2) for m in BRIAND_METHODS[:5]] for k in (2, 4)]
     checks = [early > 2 * late for early, late in zip(*gains, strict=True)]
-    finding = f"The gain from 2 to 4 is over twice that from 4 to 6 for {sum(checks)} of 5 methods."
+    finding = f"For {sum(checks)} of 5 methods, it falls twice as far from 2 to 4 as from 4 to 6."
     yield Claim("4.2", "Bias falls fast up to 4 reviewers, and little after.", checks, finding)
 
 
@@ -110,29 +126,29 @@ def variability(table: rc.Evaluation) -> Iterator[Claim]:
         return sorted(BRIAND_METHODS, key=lambda method: at(column, method, k))
 
     worst = {k: ranked("max_relative_error", k)[-1] for k in (3, 4, 5)}
-    finding = "; ".join(
-        f"{percent(at('max_relative_error', m, k), '+')} by {m} at k = {k}"
-        for k, m in worst.items()
-    )
+    peak, method, k = max((at("max_relative_error", m, k), m, k) for k, m in worst.items())
+    finding = f"The worst is {percent(peak, '+')}, by `{method}` with {k} reviewers."
     text = "Chao's Mh and Mth estimators make the wildest overestimates."
-    yield Claim("4.1", text, [m in (MH_CHAO, MTH) for m in worst.values()], f"Largest: {finding}.")
+    yield Claim("4.1", text, [m in (MH_CHAO, MTH) for m in worst.values()], finding)
 
     checks = [set(ranked("iqr_relative_error", k)[:2]) == {M0, MT} for k in (4, 5, 6)]
     ours, rest = (
         span(at("iqr_relative_error", m, k) for m, k in product(group, (4, 5, 6)))
         for group in (BRIAND_METHODS[:2], BRIAND_METHODS[2:])
     )
-    finding = f"From 4 reviewers up, their interquartile ranges are {ours}, against {rest}."
+    finding = (
+        f"With 4 to 6 reviewers, their interquartile ranges are {ours}, and the others' {rest}."
+    )
     yield Claim("4.2", "The maximum-likelihood estimators vary least.", checks, finding)
 
     rows = [r for r in table.by_document if (r["method"], r["reviewers"]) == (JACKKNIFE, 4)]
     checks = [row[BIAS] <= 0.2 for row in rows]
-    finding = f"At k = 4 its bias by document is {span((r[BIAS] for r in rows), '+')}."
+    finding = f"With 4 reviewers it is within +20% on {sum(checks)} of {len(rows)} documents."
     yield Claim("4.5", "The jackknife does not overestimate severely.", checks, finding)
 
     gaps = [at.size(MT, k) - at.size(M0, k) for k in PANELS]
     text = "M0 and Mt differ little, and M0 is the less biased where they do."
-    finding = f"Mt's bias exceeds M0's by {span(gaps)} of the total."
+    finding = f"Mt is further off by {span(gaps)} of the total."
     yield Claim("4.4", text, [-1e-9 < gap < 0.05 for gap in gaps], finding)
 
 
@@ -143,20 +159,18 @@ def selection(table: rc.Evaluation, studies: dict[str, rc.Evaluation]) -> Iterat
     def claim(text: str, firsts: Sequence[str], seconds: Sequence[str], wins: bool = True) -> Claim:
         rows = [t for t in tests if t["first"] in firsts and t["second"] in seconds]
         checks = [(test["better"] == test["second"]) == wins for test in rows]
-        values = ", ".join(f"{t['p_value']:.2f}" for t in rows)
-        return Claim("4.2", text, checks, f"At k = 4 and 5, one-tailed p = {values}.")
+        return Claim("4.2", text, checks, f"The one-tailed p-values are {p_values(rows)}.")
 
     duels = [test for test in tests if test["question"] == "estimators of Mt"]
-    finding = " and ".join(f"{test['p_value']:.2f}" for test in duels)
     checks = [test["better"] == MT_CHAO for test in duels]
     text = "Chao's Mt estimator is significantly better than the maximum-likelihood one."
-    yield Claim("4.2", text, checks, f"At k = 4 and 5, two-tailed p = {finding}.")
+    yield Claim("4.2", text, checks, f"The two-tailed p-values are {p_values(duels)}.")
     yield claim("Mh is significantly better than M0.", [M0], [JACKKNIFE, MH_CHAO])
     yield claim("Mth is significantly better than Mt.", [MT, MT_CHAO], [MTH])
     yield claim("Mth is not significantly better than Mh.", [JACKKNIFE, MH_CHAO], [MTH], False)
     picks = {"all eight": chosen} | {name: study.select() for name, study in studies.items()}
     fours = {name: pick.paper_choice[4] for name, pick in picks.items()}
-    finding = "; ".join(f"{method} for {name}" for name, method in fours.items())
+    finding = series(f"`{method}` for {name}" for name, method in fours.items())
     checks = [method == JACKKNIFE for method in fours.values()]
     text = "The jackknife is the method to use with 4 reviewers."
     yield Claim("5", text, checks, f"The paper's procedure picks {finding}.")
@@ -165,18 +179,16 @@ def selection(table: rc.Evaluation, studies: dict[str, rc.Evaluation]) -> Iterat
 def defects(table: rc.Evaluation) -> Iterator[Claim]:
     at = Figures(table)
     changes = [abs(at(BIAS, m, 4, 20) - at(BIAS, m, 4, 12)) for m in BRIAND_METHODS]
-    finding = f"From 12 to 20 defects it moves by {span(changes)} of the total."
+    finding = f"From 12 to 20 defects, it moves by {span(changes)} of the total."
     text = "Past 12 defects, more make little difference to the bias."
     yield Claim("4.2", text, [change < 0.05 for change in changes], finding)
 
     pairs = {m: [at(BIAS, m, 4, n) for n in (6, 12)] for m in (MT_CHAO, MH_CHAO, MTH)}
-    finding = "; ".join(
-        f"{m}: {percent(a, '+')} to {percent(b, '+')}" for m, (a, b) in pairs.items()
-    )
     checks = [abs(few) - abs(more) >= 0.05 for few, more in pairs.values()]
-    yield Claim(
-        "4.2", "Chao's estimators improve much from 6 to 12 defects.", checks, f"{finding}."
+    finding = (
+        f"The bias grows for {sum(abs(b) > abs(a) for a, b in pairs.values())} of 3 estimators."
     )
+    yield Claim("4.2", "Chao's estimators improve much from 6 to 12 defects.", checks, finding)
 
     peaks = [[at("max_relative_error", m, 4, n) for n in (6, 20)] for m in BRIAND_METHODS]
     checks = [many < few for few, many in peaks]
@@ -187,7 +199,9 @@ def defects(table: rc.Evaluation) -> Iterator[Claim]:
 
     rates = [[at("failure_rate", m, 4, n) for m in (JACKKNIFE, MH_CHAO, MTH)] for n in (6, 20)]
     checks = [many < few for few, many in zip(*rates, strict=True)]
-    finding = f"Mh and Mth fail in {span(rates[0])} at 6 defects, and {span(rates[1])} at 20."
+    finding = (
+        f"Mh and Mth fail {span(rates[0])} of the time on 6 defects, and {span(rates[1])} on 20."
+    )
     yield Claim("4.3", "Estimators fail more often on few defects.", checks, finding)
 
 
@@ -203,28 +217,30 @@ def failures(table: rc.Evaluation) -> Iterator[Claim]:
         m: (rate(m, [3] if m == MTH else [2, 3]), rate(m, [4, 5, 6]))
         for m in (JACKKNIFE, MH_CHAO, MTH)
     }
-    finding = "; ".join(f"{m}: {few:.2%} against {many:.2%}" for m, (few, many) in rates.items())
     checks = [few > many for few, many in rates.values()]
-    yield Claim("4.3", "Estimators fail more often below 4 reviewers.", checks, f"{finding}.")
+    finding = f"That is so for {sum(checks)} of the 3 estimators of Mh and Mth."
+    yield Claim("4.3", "Estimators fail more often below 4 reviewers.", checks, finding)
     ours, theirs = rate(JACKKNIFE, PANELS), rate(MH_CHAO, PANELS)
     text = "The jackknife fails less often than Chao's Mh estimator."
-    yield Claim("4.3", text, [ours < theirs], f"{ours:.2%} against {theirs:.2%}.")
+    yield Claim(
+        "4.3", text, [ours < theirs], f"Their failure rates are {ours:.1%} and {theirs:.1%}."
+    )
 
 
 def calibration(rows: list[dict[str, Any]]) -> Iterator[Claim]:
     checks = [abs(row[AFTER]) < abs(row[BIAS]) / 2 for row in rows]
     before, after = (span((row[column] for row in rows), "+") for column in (BIAS, AFTER))
     text = "Calibration removes most of the pooled bias with 2 or 3 reviewers."
-    yield Claim("4.4", text, checks, f"Before: {before}. After: {after}.")
+    yield Claim("4.4", text, checks, f"The bias is {before} before, and {after} after.")
 
     ratios = [row["observed_variance_growth"] / row["predicted_variance_growth"] for row in rows]
-    text = "It multiplies the variance by about the square of the factor."
-    finding = f"The pooled variance grows by {span(ratios)} of the prediction."
+    text = "Calibration multiplies the variance by about the square of the factor."
+    finding = f"The pooled growth is {span(ratios)} of that."
     yield Claim("4.4", text, [0.8 <= ratio <= 1.2 for ratio in ratios], finding)
 
     for k, text, wanted in [
         (2, "With 2 reviewers, the calibrated quartiles reach past 20%.", False),
-        (3, "With 3 reviewers, they lie within 20%.", True),
+        (3, "With 3 reviewers, the calibrated quartiles lie within 20%.", True),
     ]:
         ends = [
             max(-row["calibrated_p25_relative_error"], row["calibrated_p75_relative_error"])
@@ -234,12 +250,7 @@ def calibration(rows: list[dict[str, Any]]) -> Iterator[Claim]:
         checks = [(end <= 0.2) == wanted for end in ends]
         yield Claim("4.4", text, checks, f"The further quartile is {span(ends)} from 0.")
 
-    before, after = (
-        [row[f"{stage}documents_within"] for row in rows] for stage in ("", "calibrated_")
-    )
-    checks = [count <= row["documents"] / 2 for count, row in zip(after, rows, strict=True)]
-    finding = f"Of 8, {min(before)} to {max(before)} are within 20% before, "
-    finding += f"and {min(after)} to {max(after)} after."
-    yield Claim(
-        "4.4", "It leaves half or more of the documents biased by over 20%.", checks, finding
-    )
+    within = [row["calibrated_documents_within"] for row in rows]
+    checks = [count <= row["documents"] / 2 for count, row in zip(within, rows, strict=True)]
+    text = "Calibration leaves half or more of the documents biased by over 20%."
+    yield Claim("4.4", text, checks, f"It leaves {8 - max(within)} to {8 - min(within)} of the 8.")

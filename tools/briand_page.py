@@ -8,9 +8,21 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
-from briand_claims import BIAS, JACKKNIFE, M0, MT, PANELS, SUBSETS, conclusions, percent
+from briand_claims import (
+    BIAS,
+    JACKKNIFE,
+    M0,
+    MT,
+    PANELS,
+    SUBSETS,
+    VERDICTS,
+    Claim,
+    conclusions,
+    percent,
+)
 
 import recapture as rc
 from recapture._base.files import atomic_write
@@ -27,36 +39,42 @@ INTRODUCTION = """\
 # Briand et al.'s conclusions, on other reviews
 
 Briand, El Emam, Freimut and Laitenberger (2000, *IEEE Transactions on Software Engineering*) scored
-six estimators on eight inspections of requirements. Their matrices were not published, so this page
-runs [their protocol](evaluation.md) on eight searches of code by people: five from
-Runeson & Wohlin (1998) and three from Myers (1978). Both come from the Derek-Jones/ESEUR-code-data
-repository, and were labelled by the people in those studies. They are not distributed here.
+six estimators on eight inspections of requirements, but did not publish the data. This page runs
+[their protocol](../reference/evaluation.md) on eight searches of code: five from Runeson & Wohlin
+(1998) and three from Myers (1978). The people in those studies labelled them. They are in the
+repository Derek-Jones/ESEUR-code-data, and `python tools/briand_page.py FOLDER` writes this page
+from them. [The glossary](../reference/glossary.md) defines the terms.
 
-`python tools/briand_page.py FOLDER` writes this page from them. *Bias* is the median relative
-error of the total, and *k* is the number of reviewers.
+Myers's three reviews are of one program, so the eight are not independent. They also supply
+{share:.0%} of the panels of four, so the pooled figures are mostly theirs. The significance tests
+use panels of 4 and 5, and weigh each document equally."""
 
-Myers's three reviews are of one program, so the eight are not independent. They also have more
-reviewers, and supply {share:.0%} of the panels of four and all those of six. The pooled figures are
-therefore mostly theirs, while the significance tests weigh each document equally. A finding is
-pooled unless it names a study."""
+READING = """\
+Each item gives the paper's conclusion, its section and what we found. *In part* means for some of
+the methods, sizes or documents. We read "little", "much" and "about" as 5% of the total for a bias,
+and 20% for a ratio."""
 
 OTHER_SOURCES = """\
-These take no part in the verdicts. Each cell is the bias with panels of 4, or of 3 where there are
-only three columns. In `defects4j_static` and `owasp12_open_tools`, the reviewers are static
-analysers.
+These take no part in the verdicts. The panels have 4 reviewers, or 3 where there are no more.
 
-| File | From | Labelled by |
-|---|---|---|
-| `ai_review_judge1` | withmartian/code-review-benchmark (MIT) | defect list by people; cells model-labelled |
-| `golftees` | dill/wisp (GPL) | the people in that study |
-| `cottontails` | Edwards & Eberhardt (1967), in cran/RMark (GPL) | the people in that study |
-| `defects4j_static` | sola-da/StaticBugCheckers (MIT) | the people in that study |
-| `owasp12_open_tools` | OWASP-Benchmark/BenchmarkJava (GPL-2) | a scoring script |"""  # noqa: E501
+- `ai_review_judge1` has AI reviewers, from withmartian/code-review-benchmark (MIT). People listed
+  the defects, and the finds are model-labelled.
+- `golftees` (dill/wisp, GPL) and `cottontails` (Edwards & Eberhardt 1967, in cran/RMark, GPL) are
+  searches for golf tees and rabbits, labelled by the people in those studies.
+- `defects4j_static` (sola-da/StaticBugCheckers, MIT) and `owasp12_open_tools`
+  (OWASP-Benchmark/BenchmarkJava, GPL-2) have static analysers. The people in that study labelled
+  the first, and a scoring script the second."""
 
 
 def markdown(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    first, *rest = (f"| {' | '.join(map(str, line))} |" for line in [header, *rows])
+    return "\n".join([first, "|---" * len(header) + "|", *rest])
+
+
+def verdict_section(verdict: str, claims: Sequence[Claim]) -> str:
+    items = [f"- **{c.text}** ({c.section}) {c.finding}" for c in claims if c.verdict == verdict]
+    lines = (fill(item, 100, subsequent_indent="  ", break_on_hyphens=False) for item in items)
+    return f"### {verdict} ({len(items)} of {len(claims)})\n\n" + "\n".join(lines)
 
 
 def bias_by_size(table: rc.Table, column: str, heading: str) -> str:
@@ -83,13 +101,10 @@ def bias_by_document(reviews: dict[str, Any], methods: Sequence[str]) -> str:
 def calibration_table(rows: list[dict[str, Any]]) -> str:
     columns = {
         "Method": ("method", ""),
-        "k": ("reviewers", ""),
+        "Reviewers": ("reviewers", ""),
         "Factor": ("factor", ".2f"),
-        "Mean variance": ("mean_variance", ".3f"),
-        "After": ("calibrated_mean_variance", ".3f"),
-        "Predicted growth": ("predicted_variance_growth", ".2f"),
-        "Pooled growth": ("observed_variance_growth", ".2f"),
-        "Mean absolute bias": ("mean_absolute_bias", ".0%"),
+        "Growth in variance": ("observed_variance_growth", ".2f"),
+        "Bias before": ("mean_absolute_bias", ".0%"),
         "Bias after": ("calibrated_mean_absolute_bias", ".0%"),
     }
     return markdown(list(columns), ([format(r[c], f) for c, f in columns.values()] for r in rows))
@@ -103,35 +118,28 @@ def page(folder: Path) -> str:
     calibrated = rc.evaluate(human, [M0, MT, JACKKNIFE], [2, 3]).calibrate().rows()
     studies = {study: rc.evaluate([human[n] for n in names]) for study, names in STUDIES.items()}
     claims = conclusions(table, studies, subsets, calibrated)
-    verdicts = [claim.verdict for claim in claims]
     fours = [row for row in table.by_document if row["reviewers"] == 4]
     myers = sum(row["inspections"] for row in fours if row["document"].startswith("myers"))
     methods = [*BRIAND_METHODS, "dpm"]
     parts = [
         INTRODUCTION.format(share=myers / sum(row["inspections"] for row in fours)),
         "## The conclusions",
-        f"Of {len(claims)} conclusions, {verdicts.count('Held')} held, {verdicts.count('Partly')} "
-        f"held in part and {verdicts.count('Did not hold')} did not. *Partly* means for some\n"
-        "of the methods, sizes or documents. Where the paper says *little*, *much* or *about*, the "
-        "script\ndraws the line at 5% of the total for a bias, and at 20% for a ratio.",
-        markdown(
-            ["Section", "The paper", "Here", "Verdict"],
-            ([claim.section, claim.text, claim.finding, claim.verdict] for claim in claims),
-        ),
+        READING,
+        *(verdict_section(verdict, claims) for verdict in VERDICTS),
         "## Bias by panel size",
-        *(
-            f"### {name}\n\n{bias_by_size(part, 'reviewers', 'k')}"
-            for name, part in ({"All eight": table} | studies).items()
-        ),
+        "All eight documents are pooled here. `mth-chao` needs three reviewers.",
+        bias_by_size(table, "reviewers", "Reviewers"),
         "## Bias by document, with panels of 4",
         bias_by_document(human, methods),
         "## Bias by number of defects, with panels of 4",
-        f"From 50 subsets of each size, with seed 1, of the {len(large)} documents that have\n"
+        f"We drew 50 subsets of each size, with seed 1, from the {len(large)} documents that have\n"
         f"{SUBSETS[-1]} defects or more. All are Runeson & Wohlin's.",
         bias_by_size(subsets, "defects", "Defects"),
-        "## Calibration, leaving one document out",
+        "## Calibration",
+        "Each document is corrected by a factor from the other seven. The last two columns\n"
+        "average the documents' absolute biases.",
         calibration_table(calibrated),
-        "## Other searches",
+        "## Bias on other searches",
         OTHER_SOURCES,
         bias_by_document(other, methods),
     ]
