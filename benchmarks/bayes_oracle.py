@@ -13,7 +13,7 @@ DENSITY = stats.norm.pdf(Z) / stats.norm.pdf(Z).sum()
 
 
 def kinds(prior):
-    """Their weights, and the centres and SDs of ease, logit(difficulty's SD / 4) and blind share."""
+    """Their weights, and the centres and SDs of the ease, spread and blind share, as logits."""
     table = np.array(prior._belief().kinds)
     return table[:, 0], special.logit(np.maximum(table[:, 1::2] / [1, 4, 1], 1e-12)), table[:, 2::2]
 

@@ -90,7 +90,7 @@ def cells(folder, source, part="all", seed=0):
 
 def mean(scores):
     scores = list(scores)
-    return {name: float(np.nanmean([each[name] for each in scores])) for name in scores[0]}
+    return {name: float(np.mean([each[name] for each in scores])) for name in scores[0]}
 
 
 def estimates(cell, method):

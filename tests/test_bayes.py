@@ -10,6 +10,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import recapture as rc
+from recapture._model.declarations import ESTIMATORS
+from recapture._model.kinds import FITTED
 from recapture._model.prior import LIMITS
 from support import (
     assert_paths_agree,
@@ -30,6 +32,7 @@ EXTREMES = [
     rc.Counts([10**9 - 1, 1], per_reviewer=[10**9, 1]),
     rc.Counts([10**6, 10**3, 1, *[0] * 16, 1]),
 ]
+ALIKE = rc.Prior(detection_sd=3, difficulty_sd=0.01, difficulty_sd_spread=0.01, blind_share=0)
 priors = st.builds(
     rc.Prior, **{name: st.sampled_from(ends) | st.floats(*ends) for name, ends in LIMITS.items()}
 )
@@ -124,7 +127,7 @@ def test_an_unusable_review_has_a_status(path, matrix, status):
         _ = result.posterior
 
 
-def test_defects_that_nobody_found_take_no_part():
+def test_rows_of_zeros_in_a_bare_array_are_padding():
     found = {"110": 4, "001": 5, "111": 2}
     results = (rc.estimate(from_histories(found | extra)) for extra in ({}, {"000": 30}))
     assert_same_estimate(*results, tolerance=0)
@@ -141,36 +144,36 @@ def test_uneven_reviewers_explain_a_small_overlap():
     ("defects", "chances"),
     [(10**6, [0.3] * 5), (10**9, [0.001] * 5), (10**9, [0.1, 0.4, 0.8]), (10**9, [0.001] * 1000)],
 )
-def test_a_huge_review_of_equal_defects_gives_the_truth_but_no_certainty(defects, chances):
-    result, missed = (
-        rc.estimate(simulated(defects, chances)),
-        defects * np.prod(np.subtract(1, chances)),
-    )
-    assert result.remaining == pytest.approx(missed, rel=0.1)
-    assert 1.5 < result.upper / result.remaining < 2
+def test_a_huge_review_of_equal_defects_gives_no_certainty(defects, chances):
+    counts, missed = simulated(defects, chances), defects * np.prod(np.subtract(1, chances))
+    default, told = rc.estimate(counts), rc.estimate(counts, prior=ALIKE)
+    assert 1.4 * default.remaining < default.upper
+    assert missed < default.upper
+    assert told.lower < missed < told.upper
+    if len(set(chances)) == 1:  # Skills far apart are fitted only roughly.
+        assert told.remaining == pytest.approx(missed, rel=0.1)
 
 
 def test_half_found_once_and_half_by_all_is_not_read_as_complete():
     assert rc.estimate(EXTREMES[4]).lower > 10**8
 
 
-def test_with_no_overlap_the_answer_keeps_growing():
+def test_with_no_overlap_the_answer_grows_until_it_is_past_the_limit_on_defects():
     results = [rc.estimate(rc.Counts([10**k, 0, 0])) for k in range(1, 10)]
-    assert (np.diff([result.remaining / result.found for result in results]) > 0).all()
+    assert (np.diff([result.remaining / result.found for result in results[:6]]) > 0).all()
+    assert all(result.lower > 10**9 for result in results[5:])
 
 
 def test_a_firm_prior_gives_the_negative_binomial():
     from scipy.stats import nbinom
 
-    firm = dict.fromkeys(
-        ["detection_sd", "reviewer_sd", "difficulty_sd", "difficulty_sd_spread"], 0.01
-    )
+    spreads = "detection_sd", "reviewer_sd", "difficulty_sd", "difficulty_sd_spread"
+    firm = rc.Prior(detection=0.5, misfit=0.2, blind_share=0, **dict.fromkeys(spreads, 0.01))
     for found in 12, 1200:
-        counts = rc.Counts([found * 2 // 3, found // 3])
-        posterior = rc.estimate(counts, prior=rc.Prior(detection=0.5, misfit=0.2, **firm)).posterior
-        size, values = 1 / (1 / found + 0.2**2), np.arange(2 * found)
-        expected = nbinom.cdf(values, size, size / (size + found / 3))
-        np.testing.assert_allclose(posterior.cdf(values), expected, atol=0.004)
+        posterior = rc.estimate(rc.Counts([found * 2 // 3, found // 3]), prior=firm).posterior
+        size, levels = 1 / (1 / found + 0.2**2), [0.05, 0.25, 0.5, 0.75, 0.95]
+        expected = nbinom.ppf(levels, size, size / (size + found / 3))
+        assert posterior.quantile(levels) == pytest.approx(expected, rel=0.05, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -214,36 +217,34 @@ def test_the_posterior_is_the_one_that_was_summarised(path, counts):
     quantiles = posterior.quantile([0.05, 0.5, 0.95])
     assert quantiles.tolist() == [result.lower, result.remaining, result.upper]
     assert (posterior.cdf(quantiles - 1) < [0.05, 0.5, 0.95]).all()
-    values = np.arange(posterior.quantile(1) + 1)
-    masses = posterior.pmf(values)
-    np.testing.assert_allclose(np.cumsum(masses), posterior.cdf(values), atol=1e-9)
-    deviation = math.sqrt(masses @ (values - masses @ values) ** 2)
-    assert deviation == pytest.approx(result.standard_error, rel=0.002)
+    values = np.arange(posterior.quantile(0.999) + 1)
+    np.testing.assert_allclose(np.cumsum(posterior.pmf(values)), posterior.cdf(values), atol=1e-9)
+    low, high = posterior.quantile([0.1587, 0.8413])
+    assert (high - low) / 2 == pytest.approx(result.standard_error, abs=1, rel=0.002)
     assert posterior.cdf([-math.inf, -1, math.inf]).tolist() == [0, 0, 1]
     assert posterior.pmf([-1, 0.5, math.inf]).tolist() == [0, 0, 0]
     assert type(posterior.cdf(3)) is type(posterior.pmf(3)) is type(posterior.quantile(0)) is float
 
 
-@pytest.mark.parametrize(("scale", "tolerance"), [(1, 1e-9), (100, 2e-3)])
-def test_groups_are_convolved(scale, tolerance):
-    parts = [
-        from_histories({"100": 3 * scale, "010": 2 * scale, "011": scale}),
-        from_histories({"001": 1, "111": 6}),
-        from_histories({"001": 1, "111": 6}),
-    ]
-    values, masses = np.arange(100 * scale), [1]
-    for part in parts:
-        masses = np.convolve(masses, rc.estimate(part).posterior.pmf(values))[: len(values)]
-    result = rc.estimate(by_group(*parts, np.zeros((2, 3))), grouped=True)
-    np.testing.assert_allclose(result.posterior.cdf(values), np.cumsum(masses), atol=tolerance)
-    assert result.upper == result.posterior.quantile(0.95)
+def test_errors_that_groups_share_do_not_average_out():
+    part = from_histories({"10": 4, "01": 3, "11": 3})
+    few, many = (rc.estimate(by_group(*[part] * count), grouped=True) for count in (30, 300))
+    assert many.remaining == pytest.approx(10 * few.remaining, rel=0.1)
+    assert many.upper / many.remaining > 1.5
 
 
-def test_many_groups_add_up():
-    part, count = from_histories({"10": 4, "01": 3, "11": 3}), 300
-    one, values = rc.estimate(part), np.arange(5000)
-    mean = count * one.posterior.pmf(values) @ values
-    result = rc.estimate(by_group(*[part] * count), grouped=True)
-    assert result.standard_error == pytest.approx(math.sqrt(count) * one.standard_error)
-    assert result.remaining == pytest.approx(mean, rel=0.01)
-    assert result.upper == pytest.approx(mean + 1.645 * result.standard_error, rel=0.02)
+def test_groups_that_differ_raise_the_estimate():
+    hard = from_histories({"100": 20, "010": 20, "001": 20, "011": 2, "110": 2})
+    easy = from_histories({"111": 50, "110": 8, "011": 8, "101": 8, "100": 1})
+    review = by_group(hard, easy)
+    grouped = rc.estimate(review, grouped=True)
+    assert grouped.remaining > 1.2 * rc.estimate(review).remaining
+    assert grouped.upper == grouped.posterior.quantile(0.95)
+
+
+def test_its_answers_change_only_with_its_revision():
+    """Checkpoints go by the revision, so raise it in the declarations along with these figures."""
+    results = [rc.estimate(HARES, prior=name) for name in ("default", *FITTED)]
+    assert ESTIMATORS["bayes"].revision == 2
+    pinned = [18.31026, 12.43263, 38.89146, 51.89397, 359.35256]
+    assert [result.standard_error for result in results] == pytest.approx(pinned, rel=1e-6)

@@ -149,3 +149,20 @@ print("scipy" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.strip() == "False", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "raised"), [(50, 4, True), (20, 25, True), (2, 4, False), (6, 400, False)]
+)
+def test_a_classical_method_on_many_small_groups_is_flagged(count, size, raised):
+    simulated = rc.simulate(rc.Scenario([size] * count, [[0.6] * 4] * count), 1, rng=1)
+    review = rc.Review(independent(count * size), groups=np.arange(count).repeat(size))
+    for data in review, simulated[0]:
+        assert ("small-groups" in flagged(data, rc.Method("mt-mle", grouped=True))) == raised
+        assert "small-groups" not in flagged(data, "mt-mle")
+        assert "small-groups" not in flagged(data, rc.Method("bayes", grouped=True))
+
+
+def test_a_partly_read_review_is_cautioned_about_its_size():
+    review = rc.Review([[1, 1, 0], [0, 0, 1]], seen=[[1, 1, 0], [0, 1, 1]])
+    assert flagged(review) >= {"few-defects", "few-reviewers"}

@@ -88,8 +88,8 @@ def test_json_holds_what_the_library_computes(run):
     review = rc.read(EXAMPLE)
     assert list(result) == [
         *("format", "format_version", "version", "name", "reviewers", "found", "frequencies"),
-        *("per_reviewer", "known_unfound", "estimates", "decision", "forecast", "diagnostics"),
-        *("groups", "input"),
+        *("per_reviewer", "unique_finds", "known_unfound", "prior", "estimates", "decision"),
+        *("by_kind", "next_step", "forecast", "diagnostics", "groups", "input"),
     ]
     assert (result["format"], result["format_version"]) == ("recapture-estimate", 1)
     methods = [entry["method"] for entry in result["estimates"]]
@@ -117,11 +117,13 @@ def test_the_report_leads_with_the_answer_and_says_what_was_read(run):
     result = rc.estimate(rc.read(CLEAN))
     parts = [
         "Found 22 defects, by 4 reviewers",
+        "Reviewer A (6), Reviewer B (7)",
+        "Prior default",
         f"probably {result.remaining:.0f}, and at most {result.upper:.0f} with 95% confidence",
         f"Verdict {rc.decide(rc.read(CLEAN)).verdict.upper()}",
+        "If you name the kind",
         "One more reviewer",
         "Layout wide",
-        "Reviewer A (6), Reviewer B (7)",
         "Ignored columns Total Ignored rows 1, 26",
         "mt-mle",
     ]
@@ -129,15 +131,11 @@ def test_the_report_leads_with_the_answer_and_says_what_was_read(run):
     assert places == sorted(places)
 
 
-def test_known_defects_are_shown_and_checked_against_the_bound(run, tmp_path):
-    out = run(INPUTS / "defect-found-at-meeting.csv")[1]
-    assert "1 that no reviewer found: M1" in out
-    assert "too low" not in out
-    assert "below the target" not in out
-    out = run(reviews(tmp_path, only=THOROUGH + [[0, 0, 0, 0]] * 200))[1]
-    assert "too low" in out
-    assert "only 52 of 252 known defects: below the target" in out
-    assert "REINSPECT" in out
+def test_known_defects_are_shown_and_count(run, tmp_path):
+    assert "1 that no reviewer found: M1" in run(INPUTS / "defect-found-at-meeting.csv")[1]
+    result = strict(run(reviews(tmp_path, only=THOROUGH + [[0, 0, 0, 0]] * 200), "--json")[1])
+    assert result["estimates"][0]["lower"] >= 200
+    assert result["decision"]["verdict"] == "reinspect"
 
 
 def test_tallies_get_the_methods_that_they_can_feed(run, tmp_path):
@@ -227,8 +225,11 @@ def test_standard_input(run, monkeypatch):
 
 
 def test_the_report_never_promises_that_nothing_remains(run, tmp_path):
-    path = save(tmp_path / "easy.csv", [[f"R{j}" for j in range(30)], *[[1] * 30] * 500])
-    assert "at most 0 with 95% confidence, apart from any kind" in run(path)[1]
+    marks = np.random.default_rng(1).random((500, 30)) < 0.9
+    path = save(tmp_path / "easy.csv", [[f"R{j}" for j in range(30)], *marks.astype(int)])
+    result = strict(run(path, "--json")[1])
+    assert result["decision"]["reason"].endswith("though some may remain.")
+    assert result["estimates"][0]["upper"] > 0
 
 
 def test_plot(run, tmp_path):

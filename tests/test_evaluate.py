@@ -25,6 +25,12 @@ def panels_of(matrix, k):
     return [matrix[:, panel] for panel in combinations(range(matrix.shape[1]), k)]
 
 
+def found_only(panel, groups):
+    """An evaluation never shows a method the misses."""
+    rows = panel.any(axis=1)
+    return rc.Review(panel[rows], groups=np.array(groups)[rows])
+
+
 def outcomes(inspections, method, prepare=lambda matrix: matrix, total=None, path=rc.reference):
     """The truth and the estimate for each inspection, one call at a time."""
     return [(total or len(m), path.estimate(prepare(m), method)) for m in inspections]
@@ -301,7 +307,7 @@ def test_grouped_methods_and_filters_equal_a_plain_loop(name):
     assert table["method"][2:] == [f"{name}, 40% filter", f"{name}, extreme filter"]
     splits = lambda m: groups, lambda m: m.sum(axis=1) > 2, lambda m: m.sum(axis=1) == 1
     for row, split in zip(table.rows()[1:], splits, strict=True):
-        reviews = [rc.Review(panel, groups=split(panel)) for panel in panels_of(matrix, 5)]
+        reviews = [found_only(panel, split(panel)) for panel in panels_of(matrix, 5)]
         assert_row(row, outcomes(reviews, method, total=150, path=rc))
 
 

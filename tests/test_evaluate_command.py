@@ -47,7 +47,7 @@ def test_the_report_recommends_and_names_what_was_left_out(run):
     assert (code, err) == (0, "")
     assert "With 4 reviewers, use " in out
     assert "Left out of panels of 4, with too few reviewers: 'spec0'." in out
-    assert "too few documents to test" in " ".join(out.split())
+    assert " ".join(out.split()).count("too few documents") == 1
     [row] = rc.evaluate(REVIEWS, "bayes", 3)
     cells = ["bayes", "3", "71", f"{row['median_relative_error']:+.1%}"]
     assert cells in [line.split()[:4] for line in out.splitlines()]

@@ -41,17 +41,21 @@ def test_the_forecast_is_right_for_equal_reviewers(reviewers, extra):
     chance = 1 / reviewers
     counts = rc.simulate(rc.Scenario(10**6, [chance] * reviewers), 1, rng=1)[0]
     expected = (10**6 - counts.found) * (1 - (1 - chance) ** extra)
-    told = rc.forecast(counts, extra, prior=rc.Prior(reviewer_sd=0.01))
-    assert told.expected == pytest.approx(expected, rel=0.05)
-    # The default prior allows that the next reviewer may be far better, which raises the mean.
-    assert told.expected < rc.forecast(counts, extra).expected < 1.15 * expected
+    alike = dict.fromkeys(["reviewer_sd", "difficulty_sd", "difficulty_sd_spread"], 0.01)
+    told = rc.forecast(counts, extra, prior=rc.Prior(detection_sd=3, **alike))
+    # The far forecast rests on the whole remainder, of which no review makes the model sure.
+    assert told.expected == pytest.approx(expected, rel=0.05 if extra < 20 else 0.1)
+    assert rc.forecast(counts, extra).expected == pytest.approx(expected, rel=0.15)
 
 
 def test_more_reviewers_find_more_but_never_more_than_remain():
     forecasts = [rc.forecast(HARES, extra) for extra in (0, 1, 2, 10, 1000)]
     assert forecasts[0].upper == 0
     assert (np.diff([forecast.expected for forecast in forecasts]) > 0).all()
-    assert 0.8 < forecasts[-1].upper / rc.estimate(HARES).upper <= 1
+    assert forecasts[-1].upper < rc.estimate(HARES).upper
+    sighted = {"prior": rc.Prior(blind_share=0)}
+    ratio = rc.forecast(HARES, 1000, **sighted).upper / rc.estimate(HARES, **sighted).upper
+    assert 0.8 < ratio <= 1
 
 
 @given(matrices(reviewers=(2, 3, 8)), st.sampled_from([0.5, 0.95]))
@@ -60,13 +64,17 @@ def test_the_bounds_hold_the_forecast(matrix, level):
     assert (0 <= forecast.lower <= forecast.expected <= forecast.upper) == matrix.any()
 
 
-@pytest.mark.parametrize("share", [0.75, 0.8, 0.95])
-def test_reviewers_needed_is_the_fewest_that_reach_the_share(share):
-    values = np.arange(2000)
-    total = HARES.found + rc.estimate(HARES).posterior.pmf(values) @ values
-    needed = rc.reviewers_needed(HARES, share)
-    short, enough = (HARES.found + rc.forecast(HARES, needed - k).expected for k in (1, 0))
-    assert short < share * total <= enough
+@pytest.mark.parametrize("share", [0.8, 0.85, 0.9])
+def test_reviewers_needed_is_the_fewest_whose_expected_share_is_enough(share):
+    prior, values = rc.Prior(blind_share=0), np.arange(5000)
+    masses = rc.estimate(HARES, prior=prior).posterior.pmf(values)
+    needed = rc.reviewers_needed(HARES, share, prior=prior)
+
+    def expected_share(extra):
+        caught = rc.forecast(HARES, extra, prior=prior).expected / (masses @ values)
+        return masses @ ((HARES.found + caught * values) / (HARES.found + values))
+
+    assert expected_share(needed - 1) < share < expected_share(needed) + 0.01
 
 
 @both_paths
@@ -77,7 +85,11 @@ def test_reviewers_needed_in_a_batch(path):
 
 
 def test_reviewers_needed_has_no_search_limit():
-    assert 10**6 < rc.reviewers_needed(rc.Counts([10**9, 0, 0]), 0.9999) < math.inf
+    assert 10**4 < rc.reviewers_needed(rc.Counts([10**6, 0, 0]), 0.5) < math.inf
+
+
+def test_no_number_of_reviewers_reaches_into_the_blind_spot():
+    assert rc.reviewers_needed(HARES, 0.9, prior="tool") == math.inf
 
 
 @both_paths
@@ -104,7 +116,7 @@ def test_the_confidence_level_sets_the_verdict():
 
 
 def test_it_never_says_that_nothing_remains():
-    decision = rc.decide(rc.Counts([0, 0, 0, 10**6]))
+    decision = rc.decide(rc.Counts([2, 10, 30, 30, 8]), 0.1)
     assert decision.reason.endswith("is over 99%, though some may remain.")
 
 

@@ -1,6 +1,6 @@
 """Files that users have kept must still open. These were written once, and are never remade.
 
-The checkpoint and the result are those of the study beside them.
+Each checkpoint and result is that of the study beside it.
 """
 
 import shutil
@@ -42,3 +42,21 @@ def test_a_checkpoint_of_format_1_gives_its_result_with_no_more_work(checkpoint)
 def test_a_checkpoint_of_format_1_extends_along_the_same_random_stream(checkpoint):
     longer = replace(STUDY, replicates=100)
     assert_close(longer.run(checkpoint=checkpoint), longer.run())
+
+
+@pytest.mark.parametrize("replicates", [60, 100])
+def test_rows_of_a_method_whose_answers_changed_are_recomputed(replicates, tmp_path):
+    path = shutil.copyfile(STORED / "checkpoint-1-bayes.sqlite", tmp_path / "checkpoint")
+    study = replace(rc.Study.load(STORED / "study-1-bayes.toml"), replicates=replicates)
+    with pytest.warns(UserWarning, match="bayes.* recomputed from the seed"):
+        table = study.run(checkpoint=path)
+    assert_close(table, study.run())
+    assert "recomputed" in table.notes[0]
+    old = rc.Table.load(STORED / "result-1-bayes.json")
+    assert table["mean_error"][1] != old["mean_error"][1]
+    assert not study.run(checkpoint=path).notes
+
+
+def test_a_prior_of_format_1_opens():
+    prior = rc.Prior.load(STORED / "prior-1.json")
+    assert (prior.learned_from, round(prior.defects), round(prior.doubt, 3)) == (8, 20, 0.104)

@@ -169,7 +169,7 @@ def test_a_scenario_that_takes_no_time_does_not_make_the_next_task_endless():
     cost = _tasks.estimation_cost([rc.Method("bayes")])
     cutter = _tasks.Cutter([_tasks.Piece(0, None, range(10**12), False, "", cost)], 0.4, 1)
     cutter.learn(cutter.cut(), seconds=0)
-    assert len(cutter.cut()[0].span) < 30_000
+    assert len(cutter.cut()[0].span) * cost < 0.5e9  # Nanoseconds.
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -100,7 +100,7 @@ class Table:
         return text.getvalue()
 
     def to_json(self) -> str:
-        """Strict JSON, which `Table.load` reads back. docs/reference/stored-data.md describes it."""
+        """Strict JSON, which `Table.load` reads back. See docs/reference/stored-data.md."""
         special = [name for name in self.columns if any(map(_is_special, self[name]))]
         content = {"format": FORMAT, "format_version": FORMAT_VERSION, "columns": self.columns}
         content |= {"shown": self.shown, "non_finite_columns": special} | self.to_dict()

@@ -1,4 +1,4 @@
-"""Reasons to distrust an estimate, as data. docs/reference/report.md gives each one's rule."""
+"""Reasons to distrust an estimate, as data. docs/reference/default-method.md has the rules."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ from recapture._model.tallying import Data, as_counts, count_arrays
 
 SIGNIFICANCE = 0.05
 FEWEST_REVIEWERS = 4
+MANY_GROUPS, SMALL_GROUP = 5, 50
 _COMPARED = "m0-mle", "mt-mle", "mh-jackknife", "mt-chao", "mh-chao", "mth-chao"
 
 
@@ -44,12 +45,13 @@ class Diagnostic:
 
 
 def diagnose(engine: Engine, data: Data, method: Method) -> tuple[Diagnostic, ...]:
-    about_prior = _about_prior(engine, data, method) if method._traits.has_prior else ()
+    about = _about_prior if method._traits.has_prior else _about_groups
+    about_method = about(engine, data, method)
     if isinstance(data, Rounds):  # Only in the first could every defect be found.
-        return *_about_tallies(engine, data.rounds[0]), *about_prior
+        return *_about_tallies(engine, data.rounds[0]), *about_method
     if not is_whole(data):
-        return *_tests(None, None), *about_prior
-    return *_about_tallies(engine, data), *about_prior
+        return *_tests(None, None), *_sizes(as_counts(engine, data)), *about_method
+    return *_about_tallies(engine, data), *about_method
 
 
 def _about_tallies(engine: Engine, data: Data) -> Iterator[Diagnostic]:
@@ -160,6 +162,16 @@ def _outliers(totals: dict[str, float]) -> Iterator[Diagnostic]:
             "outlying-estimate",
             f"The total by {highest}, {totals[highest]:,.0f}, is over 50% above the median of the "
             f"other classical estimates, {usual:,.0f}.",
+        )
+
+
+def _about_groups(engine: Engine, data: Data, method: Method) -> Iterator[Diagnostic]:
+    sizes = as_counts(engine, data, grouped=True).found if method.grouped else ()
+    if (small := sum(0 < size < SMALL_GROUP for size in sizes)) >= MANY_GROUPS:
+        yield Diagnostic(
+            "small-groups",
+            f"The biases of {small:,} small groups add up, which the bounds do not allow for; pool "
+            "the groups, or use 'bayes'.",
         )
 
 

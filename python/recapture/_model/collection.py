@@ -23,7 +23,8 @@ def named_reviews(reviews: Reviews, padded: bool = False) -> dict[str, Review]:
 
 def pool(reviews: Reviews) -> Review:
     """One review of all the defects. Reviewers of one name are one, and saw only their reviews."""
-    parts = list(named_reviews(reviews).values())
+    named = named_reviews(reviews)
+    parts = list(named.values())
     if any(isinstance(part, Rounds) for part in parts):
         raise ValueError("reviews in rounds cannot be pooled; give plain reviews")
     names = dict.fromkeys(name for part in parts for name in part.reviewers)
@@ -34,7 +35,8 @@ def pool(reviews: Reviews) -> Review:
         cells = slice(start, start := start + len(part.matrix)), [places[r] for r in part.reviewers]
         matrix[cells], seen[cells] = part.matrix, True if part.seen is None else part.seen
     types = [group for part in parts for group in part.groups or ()]
-    return Review(matrix, names, groups=types if len(types) == len(matrix) else None, seen=seen)
+    defects = [f"{defect} in {name}" for name, part in named.items() for defect in part.defects]
+    return Review(matrix, names, defects, types if len(types) == len(matrix) else None, seen=seen)
 
 
 def _named(reviews: Any) -> dict[str, Any]:

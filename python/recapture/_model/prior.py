@@ -32,7 +32,7 @@ LIMITS = {
 # What `doubt` allows for, each with its chance: the other named kinds, keen reviewers, and the
 # textbook's case, in which all defects are alike.
 _OTHERS = {"contest": 0.23, "llm": 0.26, "tool": 0.01}
-_SIMPLE = Kind(0.19, 0.62, 0.6, 0.9, 0.6, 0.003, 1.5), Kind(0.31, 0.3, 1.5, 0.15, 0.5, 0.0, 1.0)
+_SIMPLE = Kind(0.19, 0.62, 0.6, 0.9, 0.6, 0.003, 1.5), Kind(0.31, 0.3, 1.5, 0.15, 0.5, 3e-4, 2.5)
 # Every prior allows a little for reviewers of any skill at all, and for ones who echo each other.
 _GUARDS = Kind(0.005, 0.27, 2.5, 1.5, 1.5, 0.02, 2.5), Kind(0.003, 0.982, 1.2, 1.5, 1.5, 0.6, 1.5)
 DEFAULT_DOUBT = 0.52
@@ -146,10 +146,11 @@ def find_prior(name_or_file: str, folder: Path = Path()) -> Prior:
     """For a command's flag or a study's key. A name wins over a file of that name."""
     if name_or_file in _NAMES.values():
         return Prior.named(name_or_file)
-    if not (folder / name_or_file).exists():
+    path = folder / name_or_file
+    if path.is_dir() or not path.exists():
         remedy = suggestion(name_or_file, _NAMES.values())
         raise ValueError(f"prior is {name_or_file!r}, which is no file; {remedy}")
-    return Prior.load(folder / name_or_file)
+    return Prior.load(path)
 
 
 def _from_json(content: Any) -> Prior:

@@ -57,6 +57,7 @@ class Extras(TypedDict, total=False):
     false_alarms: float
     every_trial: bool
     name: str
+    parameters: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,8 @@ def read_reviews(arguments: argparse.Namespace) -> dict[str, Reading]:
         readings = read_file(file, arguments)
         for reading in readings:
             name = Path(file).stem if stems[Path(file).stem] == 1 else file
-            name = f"{name}: {reading.name}" if len(readings) > 1 else name
+            if len(readings) > 1:
+                name = f"{name}: " * (len(arguments.files) > 1) + str(reading.name)
             while name in reviews:
                 name += "'"
             reviews[name] = reading

@@ -20,7 +20,7 @@ def read_prior(arguments: argparse.Namespace) -> Prior | None:
 def add_target(group: Any) -> None:
     add = group.add_argument
     add("--effectiveness", type=float, metavar="P", help="the share to be found (default: 0.7)")
-    about = "the most that may remain, or TYPE=N for one type; may be repeated"
+    about = "the most that may remain, or major=N for one severity or --group; may be repeated"
     add("--max-remaining", type=_limit, action="append", metavar="N", help=about)
 
 

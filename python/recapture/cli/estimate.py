@@ -10,6 +10,7 @@ from typing import Any
 from recapture._base.files import atomic_write, check_distinct, check_writable
 from recapture._base.sections import as_text
 from recapture._base.strict_json import json_text
+from recapture._inference.target import EVERY_TYPE
 from recapture._model.collection import named_reviews
 from recapture._model.rounds import Rounds
 from recapture._reporting.combined import CombinedReport, merged_reading, report_together
@@ -35,7 +36,7 @@ def register(subparsers: Any) -> None:
         "files",
         metavar="FILE",
         nargs="+",
-        help="a review, or a file for each reviewer; - is standard input",
+        help="a table in any usual format, or one for each reviewer; - is standard input",
     )
     add_prior(parser)
     add("--by-group", action="store_true", help="also estimate each defect type on its own")
@@ -97,6 +98,9 @@ def _reports(arguments: argparse.Namespace) -> Sequence[Report | CombinedReport]
         name: value for name in _PASSED_ON if (value := getattr(arguments, name)) is not None
     }
     options |= {"prior": read_prior(arguments), **read_target(arguments)}
+    # Against the wrong column, a limit would see no such defects and pass.
+    if arguments.group is None and set(options["max_remaining"] or ()) - {EVERY_TYPE}:
+        arguments.group = "severity"
     if not arguments.rounds and not arguments.together:
         return [report(reading, **options) for reading in read_file(arguments.files, arguments)]
     reviews = read_reviews(arguments)

@@ -105,9 +105,7 @@ def as_documents(reviews: Reviews, totals: Totals, grouped: bool) -> list[Docume
         raise ValueError("reviews is empty; give at least one review with a known total")
     for name, review in named.items():
         if not is_whole(review):
-            raise ValueError(
-                f"in {name!r} reviewers saw different defects; panels need a plain review"
-            )
+            raise ValueError(f"{name!r} was read in parts or rounds; panels need a plain review")
     known = _totals(totals, list(named))
     return [
         Document(name, review, total, grouped)
