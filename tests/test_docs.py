@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import recapture as rc
+from recapture import cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -39,10 +41,27 @@ def test_a_page_runs_as_one_script(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_the_reference_page_names_everything_public():
     page = (ROOT / "docs" / "reference" / "api.md").read_text("utf-8")
     assert [name for name in rc.__all__ if not re.search(rf"`{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/guides/learning.md"])
+def test_the_output_shown_is_the_commands_own(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    pattern = r"^```sh\n[^`]*?recapture ([^`\n]*)\n```\n\n```text\n([^`]*)```"
+    examples = re.findall(pattern, (ROOT / page).read_text("utf-8"), re.M)
+    assert examples
+    for command, shown in examples:
+        cli.main(shlex.split(command))
+        lines = capsys.readouterr().out.splitlines()
+        assert [line for line in shown.splitlines() if line not in lines] == []

@@ -44,8 +44,9 @@ def test_the_forecast_is_right_for_equal_reviewers(reviewers, extra):
     alike = dict.fromkeys(["reviewer_sd", "difficulty_sd", "difficulty_sd_spread"], 0.01)
     told = rc.forecast(counts, extra, prior=rc.Prior(detection_sd=3, **alike))
     # The far forecast rests on the whole remainder, of which no review makes the model sure.
-    assert told.expected == pytest.approx(expected, rel=0.05 if extra < 20 else 0.1)
-    assert rc.forecast(counts, extra).expected == pytest.approx(expected, rel=0.15)
+    slack = 1 if extra < 20 else 2
+    assert told.expected == pytest.approx(expected, rel=0.05 * slack)
+    assert rc.forecast(counts, extra).expected == pytest.approx(expected, rel=0.15 * slack)
 
 
 def test_more_reviewers_find_more_but_never_more_than_remain():

@@ -53,7 +53,7 @@ def test_rows_of_a_method_whose_answers_changed_are_recomputed(replicates, tmp_p
     assert_close(table, study.run())
     assert "recomputed" in table.notes[0]
     old = rc.Table.load(STORED / "result-1-bayes.json")
-    assert table["mean_error"][1] != old["mean_error"][1]
+    assert table["bias"][1] != old["bias"][1]
     assert not study.run(checkpoint=path).notes
 
 

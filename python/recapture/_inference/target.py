@@ -63,14 +63,12 @@ class Target:
         return unwrap(chance)
 
     def __str__(self) -> str:
-        parts = [
-            f"of type {name!r} at most {most:,} remain" for name, most in self.most_by_type.items()
-        ]
+        parts = [f"at most {n:,} of type {name!r} remain" for name, n in self.most_by_type.items()]
         if self.most is not None:
             parts.insert(0, f"at most {plural(self.most, 'defect')} remain{'s' * (self.most == 1)}")
         if self.effectiveness is not None:
             parts.insert(0, f"at least {100 * self.effectiveness:g}% of the defects were found")
-        return ", and that ".join(parts)
+        return " and that ".join(parts) + " (whichever is least likely)" * (len(parts) > 1)
 
 
 def _chance_for_type(inquiry: Inquiry, name: str, most: int) -> float:
