@@ -154,7 +154,7 @@ def chance_of_filter(f, skills, prior, rng, draws=100_000):
     filtered = special.logsumexp(others) + power * (
         f[0] * np.log(0.005) + several.sum() * np.log(0.995)
     )
-    return special.expit(np.log(0.01) + filtered - special.logsumexp(others + power * first))
+    return special.expit(np.log(0.02) + filtered - special.logsumexp(others + power * first))
 
 
 def mcmc_quantiles(counts, levels, rng, steps, prior):

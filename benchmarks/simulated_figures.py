@@ -69,6 +69,26 @@ def groups(replicates=1000):
     table(["Groups", "Detection", "Reviewers", *headings], *rows)
 
 
+def filters(replicates=1000):
+    """Reviews from which the single finds were removed, and thorough ones that were left whole."""
+    rows = []
+    for defects, reviewers in product((20, 40, 100), (3, 5, 8)):
+        model = rc.Scenario(defects, [0.3] * reviewers, difficulty=rc.LogitNormal(1.5))
+        marks = rc.simulate(model, replicates, rng=1).matrices()
+        kept = marks & (marks.sum(axis=2, keepdims=True) > 1)
+        short = kept.any(axis=2).mean(axis=1) < 0.7
+        rows.append(np.mean((rc.decide(kept).verdict == "pass") & short))
+    rows = zip((20, 40, 100), np.reshape(rows, (3, 3)), strict=True)
+    table(
+        ["Defects", *(f"{t} reviewers" for t in (3, 5, 8))], *([n, *percents(*r)] for n, r in rows)
+    )
+    chances = 0.5, 0.6, 0.7, 0.8, 0.9
+    batches = (rc.simulate(rc.Scenario(60, [p] * 5), replicates, rng=1) for p in chances)
+    passed = [np.mean(rc.decide(batch).verdict == "pass") for batch in batches]
+    table(["Detection", *chances], ["Passes", *percents(*passed)])
+    yield "The share of thorough reviews that pass", min(passed), 0.9, 1
+
+
 def calibration(draws=2000):
     """Tempering widens a large review's posterior on purpose, so a bound may hold more often."""
     rng, rows, excess = np.random.default_rng(1), [], []
@@ -157,39 +177,25 @@ def histories(teams=40, futures=25):
     table(["Reviews", "Surfaced", "Team", "Below the 5% quantile", "Median", "95% quantile"], *rows)
 
 
-def plans(reviews=300):
+def plans(reviews=1000, extras=(1, 3, 6)):
     """Plan from the first three reviewers, and then really add the others."""
     rng, rows = np.random.default_rng(1), []
-    cases = {
-        name: (team, rc.learn(team_reviews(team, 100, rng), surfaced=1))
-        for name, team in TEAMS.items()
-    }
-    cases |= {"Default": (rc.Prior(),) * 2, "Inspection": (rc.Prior.named("inspection"),) * 2}
-    for name, (team, prior) in cases.items():
-        matrices = [m for m in team_reviews(team, reviews, rng, 9) if m[:, :3].any()]
-        planned = np.array(
-            [
-                rc.plan(m[:, :3], prior=prior, extra_reviewers=[1, 3, 6])["pass_probability"]
-                for m in matrices
-            ]
-        )
-        passed = np.array(
-            [
-                [rc.decide(m[:, : 3 + k], prior=prior).verdict == "pass" for k in (1, 3, 6)]
-                for m in matrices
-            ]
-        )
+    priors = {name: rc.learn(team_reviews(t, 100, rng), surfaced=1) for name, t in TEAMS.items()}
+    priors |= {"Default": rc.Prior(), "Inspection": rc.Prior.named("inspection")}
+    for name, prior in priors.items():
+        outcomes = []
+        for matrix in team_reviews(TEAMS.get(name, prior), reviews, rng, 3 + max(extras)):
+            if matrix[:, :3].any():
+                plan = rc.plan(matrix[:, :3], prior=prior, extra_reviewers=extras)
+                verdicts = [rc.decide(matrix[:, : 3 + k], prior=prior).verdict for k in extras]
+                outcomes.append(np.c_[plan["pass_probability"], np.equal(verdicts, "pass")])
         # Apart, so that errors on hopeful and on hopeless reviews cannot cancel.
-        halves = np.array_split(np.argsort(planned[:, 1]), 2)
-        pairs = np.array(
-            [[planned[half].mean(axis=0), passed[half].mean(axis=0)] for half in halves]
-        )
-        rows += [
-            [name, which, *(f"{a:.0%} and {b:.0%}" for a, b in pair.T)]
-            for which, pair in zip(("Less", "More"), pairs, strict=True)
-        ]
-        yield f"The worst gap for {name}", np.abs(pairs[:, 0] - pairs[:, 1]).max(), 0, 0.1
-    table(["Team", "Hopeful", *(f"Planned and simulated, {k} more" for k in (1, 3, 6))], *rows)
+        outcomes.sort(key=lambda outcome: outcome[1, 0])
+        less, more = (half.mean(axis=0) for half in np.array_split(np.array(outcomes), 2))
+        rows += [[name, "Less", *percents(*less.flat)], [name, "More", *percents(*more.flat)]]
+        yield f"The worst gap for {name}", np.abs(np.diff([less, more])).max(), 0, 0.1
+    headings = (f"{which} with {k} more" for k in extras for which in ("Planned", "Passed"))
+    table(["Team", "Hopeful", *headings], *rows)
 
 
 def rounds(reviews=1000):
@@ -277,4 +283,15 @@ def speed():
     table(["Defects", "Reviewers", "First call with a prior", "Later calls"], *rows)
 
 
-PARTS = study, textbook, groups, calibration, histories, plans, rounds, partial_reading, speed
+PARTS = (
+    study,
+    textbook,
+    groups,
+    filters,
+    calibration,
+    histories,
+    plans,
+    rounds,
+    partial_reading,
+    speed,
+)

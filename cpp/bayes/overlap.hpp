@@ -100,7 +100,7 @@ class OverlapModel {
   // The chance that single finds were removed, or never made because reviewers shared their work.
   // It weighs how many the other frequencies lead one to expect against there being hardly any.
   double chance_of_filter(const std::vector<Group>& groups) {
-    constexpr double prior_odds = 0.01, strays = 0.005;
+    constexpr double prior_odds = 0.02, strays = 0.005;
     double singles = 0, found = 0;
     for (const Group& group : groups) {
       if (group.panels[0] > 1) singles += group.frequencies[0], found += sum(group.frequencies);

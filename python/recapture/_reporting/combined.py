@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from recapture._base.checks import MAX_DEFECTS
-from recapture._base.sections import Section, as_html, as_markdown, as_text
+from recapture._base.sections import Section
 from recapture._base.strict_json import json_ready
 from recapture._base.table import Table
 from recapture._base.text import amount, plural
@@ -16,14 +16,14 @@ from recapture._inference.estimate import estimate
 from recapture._model.collection import Reviews, named_reviews, pool
 from recapture._model.methods import DEFAULT, Method
 from recapture._model.prior import Prior
-from recapture._reporting.report import Report, report
+from recapture._reporting.report import Rendered, Report, report
 from recapture.readers import Reading
 
 _COLUMNS = "review", "found", "known", "remaining", "upper", "probability", "verdict"
 
 
 @dataclass(frozen=True, repr=False)
-class CombinedReport:
+class CombinedReport(Rendered):
     """`whole` is the report on all the defects together. `reviews` has a row for each."""
 
     whole: Report
@@ -48,16 +48,6 @@ class CombinedReport:
         return self.whole.to_dict() | {
             "summary": json_ready(self.reviews.rows(), spell_infinity=False)
         }
-
-    def to_markdown(self) -> str:
-        """For a comment on a pull request."""
-        return as_markdown(self.sections(by_reviewer=True))
-
-    def __repr__(self) -> str:
-        return as_text(self.sections())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.sections())
 
 
 def report_together(

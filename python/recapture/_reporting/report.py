@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -25,11 +26,11 @@ from recapture.readers import Reading
 _INAPPLICABLE = ("too-few-reviewers", "too-many-reviewers", "needs-per-reviewer", "needs-matrix")
 
 
-class Report(Analysis):
-    """The default estimate of one review, what follows from it, and the classical estimates."""
+class Rendered(ABC):
+    """Sections that show as text, Markdown or HTML."""
 
-    def sections(self, *, by_reviewer: bool = False) -> list[Section]:
-        return report_sections(self, by_reviewer)
+    @abstractmethod
+    def sections(self, *, by_reviewer: bool = False) -> list[Section]: ...
 
     def to_markdown(self) -> str:
         """For a comment on a pull request."""
@@ -40,6 +41,13 @@ class Report(Analysis):
 
     def _repr_html_(self) -> str:
         return as_html(self.sections())
+
+
+class Report(Analysis, Rendered):
+    """The default estimate of one review, what follows from it, and the classical estimates."""
+
+    def sections(self, *, by_reviewer: bool = False) -> list[Section]:
+        return report_sections(self, by_reviewer)
 
 
 def report(

@@ -19,7 +19,7 @@ from recapture.reference.tallies import Group
 Designs: TypeAlias = Callable[[tuple[int, ...]], Design]  # By the reviewers in each round.
 NEGLIGIBLE = -16  # A log weight, from the highest.
 GROUP_SDS = {0: 0.8, 0.6: 0.1, 1.2: 0.06, 2: 0.04}  # Of the groups' eases, with their chances.
-FILTER_ODDS, STRAYS = 0.01, 0.005
+FILTER_ODDS, STRAYS = 0.02, 0.005
 
 
 class Atoms(NamedTuple):
