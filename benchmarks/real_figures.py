@@ -81,6 +81,37 @@ def methods(folder):
             lambda s, p=prior: rc.Method("bayes", prior=fit_priors.held_out(folder, s)[p])
         )
     names = {*rc.METHODS, "bayes(prior=inspection)", "mth-chao(variant=2)", best} & set(results)
+    show_methods({name: score for name, score in results.items() if name in names})
+    ratio = results["bayes(prior=inspection)"]["loss"] / results[best]["loss"]
+    yield f"The loss with the kind named over that of {best}", ratio, 0, 1
+
+
+def models(folder):
+    """On panels of four or more, which the mixture and heterogeneity need."""
+    kinds = "darroch", "poisson", "gamma"
+    chosen = [
+        *map(
+            rc.Method, ("mh-jackknife", "mh-chao2", "mh-ichao", "mh-ice", "mh-mixture", "loglinear")
+        ),
+        *(rc.Method("loglinear", heterogeneity=kind) for kind in kinds),
+        *(rc.Method(name, bound="bootstrap", resamples=200) for name in ("mt-mle", "mh-chao2")),
+        rc.Method("mt-mle"),
+    ]
+    cells = [
+        [cell for cell in real.cells(folder, source) if cell.matrices.shape[2] >= 4]
+        for source in real.KINDS["inspection"]
+    ]
+    scores = {
+        method.name: real.mean(
+            real.mean(real.estimates(c, method) for c in each) for each in cells if each
+        )
+        for method in chosen
+    }
+    show_methods(scores)
+    yield from ()
+
+
+def show_methods(scores):
     table(
         ["Method", "Bound holds", "Loss", "Error", "Bias", "Fails"],
         *(
@@ -90,12 +121,9 @@ def methods(folder):
                 f"{s['loss']:.3f}",
                 *percents(s["error"], s["bias"], s["failures"]),
             ]
-            for name, s in sorted(results.items(), key=lambda item: item[1]["loss"])
-            if name in names
+            for name, s in sorted(scores.items(), key=lambda item: item[1]["loss"])
         ),
     )
-    ratio = results["bayes(prior=inspection)"]["loss"] / results[best]["loss"]
-    yield f"The loss with the kind named over that of {best}", ratio, 0, 1
 
 
 def forecast(folder):
@@ -208,4 +236,4 @@ def pull_requests(folder, splits=20):
         yield f"{name}: the share of splits inside the 90% interval", share, 0.8, 1
 
 
-PARTS = kinds, methods, forecast, learning, pull_requests
+PARTS = kinds, methods, models, forecast, learning, pull_requests

@@ -134,8 +134,10 @@ def classical_methods():
     """Every choice of options, for the estimators that take any size of panel."""
     bounds = "wald", "log-normal"
     options = [(name, {}) for name in ("m0-mle", "mt-mle", "mt-chao", "dpm")]
-    options += [(name, {}) for name in ("mh-chao", "mh-chao2", "mh-chao2-corrected")]
+    options += [
+        (name, {}) for name in ("mh-chao", "mh-chao2", "mh-chao2-corrected", "mh-ichao", "mh-ice")
+    ]
     options += [("mh-jackknife", {"order": k}) for k in ("selected", "interpolated", *range(1, 6))]
     options += [("mth-chao", {"variant": k}) for k in (1, 2)]
     methods = [rc.Method(name, bound=b, **chosen) for name, chosen in options for b in bounds]
-    return [rc.Method("m0-mle"), rc.Method("mt-mle"), *methods]
+    return [*map(rc.Method, ("m0-mle", "mt-mle", "loglinear")), *methods]

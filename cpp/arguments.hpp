@@ -154,6 +154,7 @@ inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items)
   MatrixList list{{}, range.start, 0, f.get<int>(F::reviewers)};
   items.reserve(range.stop - range.start);
   for (Index i = range.start; i < range.stop; ++i) {
+    if (i + 8 < range.stop) __builtin_prefetch(reviews[places[i + 8]].ptr());
     const py::array cells = matrix_of(reviews[places[i]]);
     if (cells.ndim() != 2 || cells.shape(1) != list.reviewers || !is_readable(cells))
       throw py::value_error("a review in the list has changed its shape");

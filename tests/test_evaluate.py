@@ -168,7 +168,6 @@ def test_subsets_of_defects_are_drawn_evenly():
     seen = []
 
     def spy(counts):
-        assert (counts.total == 3).all()
         seen.extend(map(tuple, counts.per_reviewer))
         return np.zeros(len(counts))
 
@@ -287,7 +286,7 @@ def test_a_users_estimator_scores_as_ours_does(path):
 
 
 def test_functions_of_one_name_stay_apart_and_have_no_coverage():
-    methods = [lambda counts: counts.missed, lambda counts: counts.missed + 4]
+    methods = [lambda counts: 16 - counts.found, lambda counts: 20 - counts.found]
     table = rc.evaluate(simulated(16, 4), methods, 2)
     assert table["method"] == ["<lambda>", "<lambda> #2"]
     assert table["median_relative_error"] == [0, 0.25]

@@ -39,11 +39,13 @@ def biases(table, method, k):
 
 def off_by(name, *shares):
     """An estimator whose relative error on the document of 100 + i defects is shares[i]."""
-    return rc.Method(lambda c: c.missed + np.array(shares)[c.total - 100] * c.total, name=name)
+    return rc.Method(lambda c: 99 + np.array(shares)[c.found - 1] * (99 + c.found), name=name)
 
 
 def contest(*methods, documents=6):
-    return rc.evaluate([np.eye(100 + i, 3) for i in range(documents)], methods, 2)
+    """Every panel misses 99 defects, so that an estimator can tell the total."""
+    reviews = [np.repeat([[1, 1, 1], [0, 0, 0]], [i + 1, 99], axis=0) for i in range(documents)]
+    return rc.evaluate(reviews, methods, 2)
 
 
 @pytest.mark.parametrize(("test", "over", "under"), [("t", 1, 1), ("t", 1, 4), ("wilcoxon", 1, 1)])
@@ -108,7 +110,7 @@ def test_no_method_is_recommended_when_all_are_biased():
     selection = contest(off_by("low", *[-0.3] * 6), off_by("high", *[0.25] * 6)).select()
     assert (selection.recommended, selection.smallest_panel["low"]) == ({2: None}, None)
     assert "the least biased is high, at +25.0%" in selection.recommendation
-    assert "no method gives an estimate" in str(contest("mt-mle").select())
+    assert "no method gives an estimate" in str(rc.evaluate(np.eye(100, 3), "mt-mle", 2).select())
 
 
 def test_costs_change_the_choice():

@@ -16,6 +16,7 @@ METHODS = {
     "jackknife_interpolated": ("mh-jackknife", {"order": "interpolated"}),
     **{f"jackknife{k}": ("mh-jackknife", {"order": k}) for k in range(1, 6)},
     "chao_mt": ("mt-chao", {}),
+    "ichao2": ("mh-ichao", {}),
     "chao_mh": ("mh-chao", {}),
     "chao2": ("mh-chao2", {}),
     "chao2_bc": ("mh-chao2-corrected", {}),
@@ -27,7 +28,7 @@ LIMITS = {
     "lognormal": {"bound": "log-normal", "confidence_level": 0.975},
     "profile": {"bound": "likelihood-ratio"},
 }
-NOT_EXPOSED = {"ichao2_total", *(f"chao_mth{k}_gamma2" for k in (1, 2, 3))}
+NOT_EXPOSED = {f"chao_mth{k}_gamma2" for k in (1, 2, 3)}
 
 
 def compute(path, data, quantity):
@@ -78,3 +79,33 @@ def test_lincoln_petersen_variance(path):
     result = path.estimate(rc.Counts([15, 5], [10, 15]), "lincoln-petersen")
     assert result.total == 30
     assert result.standard_error**2 == pytest.approx(10 * 15 * 5 * 10 / 5**3)
+
+
+def check_models(path, file):
+    checked = 0
+    for case in json.loads(file.read_text()):
+        matrix = from_histories(case["histories"])
+        for entry in case["estimates"]:
+            result = path.estimate(matrix, entry["method"], **entry["options"])
+            ours = {"total": result.total}
+            if entry["method"] == "loglinear":
+                [ours] = path.compare_models(matrix, result.method).rows()
+                assert (ours["total"], ours["df"]) == (result.total, entry["df"])
+                assert result.standard_error == pytest.approx(entry["standard_error"], rel=2e-3)
+            for name in {"total", "deviance", "aic"} & entry.keys():
+                assert ours[name] == pytest.approx(entry[name], rel=entry["rel_tol"], abs=1e-7)
+            checked += 1
+        curve = case["sample_coverage"]
+        table = path.rarefy(matrix, reviewers=curve["reviewers"])
+        assert table["sample_coverage"] == pytest.approx(curve["values"], abs=1e-9)
+    return checked
+
+
+@both_paths
+def test_models_of_simulated_reviews(path):
+    assert check_models(path, Path(__file__).parent / "data" / "oracle-models.json") == 94
+
+
+@both_paths
+def test_models_of_classic_data_sets(path, reference_data):
+    assert check_models(path, reference_data / "oracle" / "models-published.json") == 39

@@ -99,7 +99,7 @@ def test_methods_take_options():
 def test_two_studies_files_of_one_name_are_not_confused():
     for excess in 1, 2:
         (folder := Path(str(excess))).mkdir()
-        (folder / "mine.py").write_text(f"def guess(counts): return counts.missed + {excess}")
+        (folder / "mine.py").write_text(f"def guess(counts): return {20 + excess} - counts.found")
         (folder / "study.toml").write_text(with_methods('"mine:guess"'))
     studies = [rc.Study.load(f"{folder}/study.toml") for folder in "12"]
     assert [study.run()["median_error"] for study in studies] == [[1], [2]]

@@ -93,7 +93,7 @@ def test_dask_reports_an_estimators_error(client):
 
 def test_the_command_sends_an_estimators_file_to_the_cluster(client, tmp_path):
     (tmp_path / "mine.py").write_text(
-        "import os\ndef process(counts):\n    return counts.missed + os.getpid()\n"
+        "import os\ndef process(counts):\n    return 9 - counts.found + os.getpid()\n"
     )
     (study := tmp_path / "study.toml").write_text(
         'replicates = 50\nmethods = ["mine:process"]\n'
@@ -153,7 +153,7 @@ def test_a_large_executor_is_filled_without_being_told_its_size():
                 met.append(together.wait(0.05))
             except RuntimeError:
                 together.reset()
-        return counts.missed
+        return counts.found
 
     with ThreadPoolExecutor(16) as pool:
         sweep(SCENARIOS[0], waits, 10**6, executor=pool)
@@ -162,7 +162,7 @@ def test_a_large_executor_is_filled_without_being_told_its_size():
 
 def test_a_worker_of_another_version_is_refused():
     with pytest.raises(ImportError, match=r"install 0\.0\.0 on it"):
-        _tasks.run_task(_tasks.Job("", [], 0.7, "0.0.0"), [])
+        _tasks.run_task(_tasks.Job(None, "0.0.0"), [])
 
 
 def test_a_scenario_that_takes_no_time_does_not_make_the_next_task_endless():

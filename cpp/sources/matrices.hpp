@@ -134,10 +134,16 @@ class MatrixSource {
     }
   }
 
+  // The matrices of a list lie anywhere, so the processor cannot guess which is next.
+  static void prefetch(const Matrices& item) {
+    const Index bytes = std::min<Index>(item.defects * item.reviewers * item.cell_size, 2048);
+    for (Index at = 0; at < bytes; at += 64) __builtin_prefetch(item.cells + at);
+  }
+
   void pack_listed(const Matrices* items, int count, Index row, Index rows) {
     std::fill_n(columns.begin(), (rows + 63) / 64 * t, 0);
-    for (int lane = 0; lane < count; ++lane) __builtin_prefetch(items[lane].cells);
     for (int lane = 0; lane < count; ++lane) {
+      if (&items[lane] + 2 <= &list.items.back()) prefetch(items[lane + 2]);
       m = items[lane];
       if (m.defects <= row) continue;
       const char* const cells = m.cells + row * m.defect_stride;

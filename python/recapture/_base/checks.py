@@ -82,11 +82,17 @@ def _has_masked_cells(values: object) -> bool:
     return any(map(_has_masked_cells, values))
 
 
-def require(valid: NDArray[np.bool_], name: str, array: NDArray[Any], remedy: str) -> None:
+def require(
+    valid: NDArray[np.bool_],
+    name: str,
+    array: NDArray[Any],
+    remedy: str,
+    within: tuple[int, ...] = (),
+) -> None:
     """Name the first element of `array` that is not `valid`."""
     if not valid.all():
         index = np.unravel_index(np.argmin(valid), valid.shape)
-        raise ValueError(f"{name}{position(index)} is {array[index]}; {remedy}")
+        raise ValueError(f"{name}{position(within + index)} is {array[index]}; {remedy}")
 
 
 def position(index: tuple[Any, ...]) -> str:
@@ -115,9 +121,11 @@ def matrix_array(name: str, values: object) -> NDArray[Any]:
     return array
 
 
-def check_marks(name: str, array: NDArray[Any]) -> None:
+def check_marks(name: str, array: NDArray[Any], within: tuple[int, ...] = ()) -> None:
     if array.dtype != np.bool_:
-        require((array == 0) | (array == 1), name, array, "use 1 for found and 0 for missed")
+        require(
+            (array == 0) | (array == 1), name, array, "use 1 for found and 0 for missed", within
+        )
 
 
 def check_memory(what: str, size: int, remedy: str) -> None:

@@ -9,11 +9,11 @@ from typing import Any, Generic, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
-from recapture._base.arrays import Floats, unwrap
+from recapture._base.arrays import Floats, Strings, Value, Word, unwrap
 from recapture._base.checks import MAX_REVIEWERS, number, whole_number
 from recapture._base.text import plural
 from recapture._inference.inquiry import Inquiry, answer
-from recapture._inference.shaped import Result, Strings, Value, Word
+from recapture._inference.shaped import Result
 from recapture._inference.target import Limit, Target
 from recapture._model.declarations import VERDICT_LEVEL
 from recapture._model.engine import Engine, kernels

@@ -8,12 +8,11 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from recapture._base.arrays import Floats, Integers
+from recapture._base.arrays import Floats, Integers, Strings
 from recapture._base.checks import numeric_array, require
 from recapture._base.threads import worker_count
 from recapture._inference.figures import figures_of
 from recapture._inference.result import Estimate
-from recapture._inference.shaped import Strings
 from recapture._model.engine import COMPILED, Engine, kernels
 from recapture._model.listed import Many, Several, Single
 from recapture._model.methods import DEFAULT, Method, MethodLike, MethodOptions, named, resolve

@@ -11,6 +11,7 @@ import numpy as np
 from recapture._base.checks import check_memory
 from recapture._base.threads import split
 from recapture._inference.partial import estimate_parts
+from recapture._model.collection import unread
 from recapture._model.counts import Counts
 from recapture._model.declarations import STATUSES, Listed
 from recapture._model.engine import Engine
@@ -39,7 +40,7 @@ def figures_of(
     engine: Engine, data: Any, method: Method, workers: int
 ) -> tuple[Sequence[Any], Any, list[str] | None]:
     """The six figures of `Engine.estimate`, the data to keep with them, and the reviews' names."""
-    if not isinstance(data, Review | Counts):
+    if not isinstance(data := unread(data), Review | Counts):
         if is_many(data):
             parts = split_list(engine, data, method.grouped or callable(method.estimator))
             each = parts.map(lambda batch: _figures(engine, batch, method, workers))

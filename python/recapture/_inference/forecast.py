@@ -8,10 +8,10 @@ from typing import Any, Generic, overload
 
 import numpy as np
 
-from recapture._base.arrays import Floats, unwrap
+from recapture._base.arrays import Floats, Strings, Value, Word, unwrap
 from recapture._base.checks import MAX_REVIEWERS, number, whole_number
 from recapture._inference.inquiry import Inquiry, answer
-from recapture._inference.shaped import Result, Strings, Value, Word
+from recapture._inference.shaped import Result
 from recapture._model.declarations import Question
 from recapture._model.engine import kernels
 from recapture._model.listed import Many, Several, Single

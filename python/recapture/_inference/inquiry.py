@@ -13,6 +13,7 @@ from recapture._base.checks import check_memory
 from recapture._base.threads import split, worker_count
 from recapture._inference.posterior import Posterior
 from recapture._inference.shaped import Result
+from recapture._model.collection import unread
 from recapture._model.declarations import ANSWER_SIZE, Evidence, Question, Spec
 from recapture._model.engine import Engine
 from recapture._model.evidence import gather
@@ -72,7 +73,7 @@ def answer(
 ) -> T:
     """Of any data, a list of reviews included. `typed` says that the question is about groups."""
     method = resolve("bayes", options)
-    if not is_many(data):
+    if not is_many(data := unread(data)):
         return question(Inquiry(engine, data, method, workers))
     parts = split_list(engine, data, typed or method.grouped)
     answers: list[Any] = parts.map(lambda batch: question(Inquiry(engine, batch, method, workers)))

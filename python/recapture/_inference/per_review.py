@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from recapture._base.table import Table
+from recapture._model.collection import unread
 from recapture._model.counts import Counts
 from recapture._model.engine import Engine
 from recapture._model.listed import is_many, split_list
@@ -19,7 +20,7 @@ def tabulate_each(
     engine: Engine, data: Any, columns: Sequence[str], rows: Callable[[Any], Iterable[Rows]]
 ) -> Table:
     """`rows(batch)` gives each review's rows in turn. Many reviews get a column that names them."""
-    if not is_many(data):
+    if not is_many(data := unread(data)):
         each, names = list(rows(data)), None
         if not (data.shape if isinstance(data, Counts) else np.shape(data)[:-2]):
             return Table(columns, each[0])

@@ -10,6 +10,7 @@ from typing import Any, Generic, NamedTuple, cast
 
 import numpy as np
 
+from recapture._base.arrays import Value, Whole, Word
 from recapture._base.checks import number
 from recapture._base.sections import Section, as_html
 from recapture._base.text import amount, percent, plural
@@ -17,7 +18,7 @@ from recapture._inference.diagnostics import Diagnostic, diagnose
 from recapture._inference.figures import figures_of
 from recapture._inference.inquiry import Inquiry
 from recapture._inference.posterior import Posterior
-from recapture._inference.shaped import Result, Value, Whole, Word
+from recapture._inference.shaped import Result
 from recapture._model.declarations import STATUSES
 from recapture._model.engine import load
 from recapture._model.methods import Method
@@ -89,6 +90,13 @@ class Estimate(Result, Generic[Value, Whole, Word]):
             raise ValueError("the batch has changed since it was estimated; estimate it again")
         return Interval(figures[3], figures[4])
 
+    @cached_property
+    def _one_sided(self) -> Interval[Value]:
+        """Bounds that are each at `confidence_level` itself, as reports show them."""
+        if self.method.bound != "likelihood-ratio":
+            return Interval(self.lower, self.upper)
+        return self.interval(max(2 * self.confidence_level - 1, 1e-3))
+
     @property
     def confidence_level(self) -> float:
         return self.method.confidence_level
@@ -134,16 +142,19 @@ class Estimate(Result, Generic[Value, Whole, Word]):
         if not isinstance(self._code, int):
             return None
         one: Estimate[Any] = self
-        level = percent(self.confidence_level)
-        title = f"{plural(one.found, 'defect')} found (one-sided {level} bounds)"
+        title = f"{plural(one.found, 'defect')} found ({bounds_in_words(self.confidence_level)})"
         return as_html([estimates_section(title, [self]), *cautions_section(self)])
 
 
 FIGURE_HEADINGS = "Remaining", "At least", "At most", "Total", "Status"
 
 
+def bounds_in_words(level: float) -> str:
+    return f"one-sided {percent(level)} bounds, which make a {percent(2 * level - 1)} interval"
+
+
 def figure_cells(result: Estimate[Any]) -> list[str]:
-    values = result.remaining, result.lower, result.upper, result.total
+    values = result.remaining, *result._one_sided, result.total
     return [*(amount(value, 1) for value in values), result.status]
 
 

@@ -4,26 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recapture._base.table import Backend, as_frame
-
-Strings: TypeAlias = NDArray[np.str_]
-
-# `float`, `int` and `str` for one review, and arrays of them for a batch.
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    Value = TypeVar("Value", default=Any)
-    Whole = TypeVar("Whole", default=Any)
-    Word = TypeVar("Word", default=Any)
-else:
-    from typing import TypeVar
-
-    Value, Whole, Word = TypeVar("Value"), TypeVar("Whole"), TypeVar("Word")
 
 
 class Result:

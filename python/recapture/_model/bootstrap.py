@@ -95,15 +95,18 @@ def patterns_of(matrix: NDArray[Any]) -> Patterns:
 
 
 def _patterns_like(f: Integers, per_reviewer: Integers | None, alone: Integers | None) -> Patterns:
-    """The patterns of some matrix that has these tallies."""
+    """The patterns of some matrix that has these frequencies, and either of the other tallies."""
     t, present = len(f), np.flatnonzero(f)
     if per_reviewer is None:
-        return np.tri(t, dtype=np.bool_)[present], f[present]
-    left = per_reviewer if alone is None else per_reviewer - alone
+        first = np.tri(t, dtype=np.bool_)  # These may as well be the finders.
+        if alone is None:
+            return first[present], f[present]
+        return np.r_[np.eye(t, dtype=np.bool_), first[1:]], np.r_[alone, f[1:]]
+    left = per_reviewer
     rows, sizes = [np.zeros((0, t), np.bool_)], [f[:0]]
     for k in present[::-1] + 1:
         size = f[k - 1]
-        finds = alone if k == 1 and alone is not None else _level(left, size, k * size)
+        finds = _level(left, size, k * size)
         left = left - finds
         # Laid end to end and wrapped around, the reviewers' finds cover each defect k times.
         starts = (finds.cumsum() - finds) % size

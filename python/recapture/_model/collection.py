@@ -64,13 +64,18 @@ def names_of(reviews: Sequence[Any]) -> list[str] | None:
     return names if len(set(names)) == len(names) else None
 
 
+def unread(item: Any) -> Any:
+    """The review in a `Reading`, or anything else as it is."""
+    return item.data if hasattr(item, "ignored_rows") else item
+
+
 def is_row(item: Any) -> bool:
     is_array = isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1
     return is_array and any(np.isscalar(cell) for cell in item[:1])
 
 
 def _review(name: str, review: Any, padded: bool) -> Review:
-    review = review.data if hasattr(review, "ignored_rows") else review  # A `Reading`.
+    review = unread(review)
     if isinstance(review, Counts):
         raise TypeError(f"{name!r} holds only tallies; this needs to know who found each defect")
     try:

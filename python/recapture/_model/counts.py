@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recapture._base.arrays import Integers
+from recapture._base.arrays import Integers, Value
 from recapture._base.checks import MAX_DEFECTS, check_reviewers, numeric_array, position, require
 from recapture._model.declarations import CountArrays
 
@@ -19,7 +19,7 @@ _ONLY_TALLIES = (
 )
 
 
-class Counts:
+class Counts(Generic[Value]):
     """The tallies of one review or, with leading axes, of a batch.
 
     `frequencies[k - 1]` counts the defects that exactly k reviewers found. It has one entry for
@@ -31,6 +31,22 @@ class Counts:
     68
     """
 
+    @overload  # A type checker can then tell that these are of one review.
+    def __init__(
+        self: Counts[float],
+        frequencies: Sequence[int],
+        per_reviewer: ArrayLike | None = ...,
+        *,
+        alone: ArrayLike | None = ...,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        frequencies: ArrayLike,
+        per_reviewer: ArrayLike | None = ...,
+        *,
+        alone: ArrayLike | None = ...,
+    ) -> None: ...
     def __init__(
         self,
         frequencies: ArrayLike,
@@ -178,16 +194,7 @@ class Counts:
             _check_consistent(shared, self.per_reviewer - alone, "per_reviewer less alone")
 
 
-if TYPE_CHECKING:
-
-    class SingleCounts(Counts):
-        """Tells a type checker that these are of one review."""
-
-else:
-    SingleCounts = Counts
-
-
-class Deferred(Counts):
+class Deferred(Counts[Value]):
     """Counts whose rarer tallies are made on first use, by `fetch(name)`."""
 
     def __init__(
@@ -200,6 +207,12 @@ class Deferred(Counts):
         if name not in self._details:
             self._details[name] = self._fetch(name)
         return self._details[name]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            hidden = "; an estimator never sees the truth" * (name in ("missed", "total"))
+            raise AttributeError(f"Counts has no attribute {name!r}{hidden}")
 
 
 def _changed(counts: Counts, change: Callable[[Any], Any], name: str) -> Any:

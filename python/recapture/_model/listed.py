@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._model.collection import is_row, names_of
-from recapture._model.counts import Counts, SingleCounts
+from recapture._base.arrays import Floats
+from recapture._model.collection import is_row, names_of, unread
+from recapture._model.counts import Counts
 from recapture._model.declarations import CountArrays, Listed
 from recapture._model.engine import Engine
 from recapture._model.review import Review
@@ -18,8 +19,8 @@ from recapture._model.tallying import as_cells
 
 T = TypeVar("T")
 # For type checkers: data that is surely one review, surely several, and any list of reviews.
-Single: TypeAlias = Review | SingleCounts
-Several: TypeAlias = Sequence[Review | Counts] | Mapping[Any, Any]
+Single: TypeAlias = Review | Counts[float] | Sequence[Sequence[int]]
+Several: TypeAlias = Counts[Floats] | Sequence[Review | Counts[Any]] | Mapping[Any, Any]
 Many: TypeAlias = Sequence[Any] | Mapping[Any, Any]
 
 
@@ -43,7 +44,8 @@ class Parts(NamedTuple):
 
     def gather(self, values: Sequence[Any]) -> NDArray[Any]:
         """From a value or an array for each batch, one array in the order of the list."""
-        whole = np.empty(len(self.items), np.result_type(*{np.asarray(v).dtype for v in values}))
+        kinds = {v.dtype if type(v) is np.ndarray else np.asarray(v).dtype for v in values}
+        whole = np.empty(len(self.items), np.result_type(*kinds))
         for (places, _), value in zip(self.batches, values, strict=True):
             whole[places] = value
         return whole
@@ -56,7 +58,7 @@ def is_many(data: Any) -> bool:
     first = data[0] if data else None
     if isinstance(first, list | tuple):
         return bool(first) and is_row(first[0])
-    return isinstance(_unread(first), Review | Counts) or getattr(first, "ndim", 0) == 2
+    return isinstance(unread(first), Review | Counts) or getattr(first, "ndim", 0) == 2
 
 
 def split_list(engine: Engine, data: Many, typed: bool) -> Parts:
@@ -80,12 +82,8 @@ def split_list(engine: Engine, data: Many, typed: bool) -> Parts:
     return Parts(items, names, batches)
 
 
-def _unread(item: Any) -> Any:
-    return item.data if hasattr(item, "ignored_rows") else item  # A `Reading`.
-
-
 def _as_review(item: Any, place: int) -> Any:
-    item = item if type(item) is Counts else _unread(item)
+    item = item if type(item) is Counts else unread(item)
     try:
         if not isinstance(item, Review | Counts):
             item = as_cells(np.asarray(item) if hasattr(item, "columns") else item)

@@ -57,7 +57,7 @@ def name_bad_cell(source: Any, shape: tuple[int, ...]) -> None:
     if not isinstance(source, Listed):
         return check_marks("data", source.reshape(*shape, *source.shape[1:]))
     for place, matrix in zip(source.places, matrices_of(source), strict=True):
-        check_marks(f"data[{place}]", matrix)
+        check_marks("data", matrix, (place,))
 
 
 def as_counts(

@@ -109,7 +109,10 @@ class Analysis:
             "unique_finds": self.unique_finds,
             "known_unfound": self.known,
             "prior": {"name": self.prior.name, **self.prior.to_dict()},
-            "estimates": [result.to_dict() for result in (self.estimate, *self.classical)],
+            "estimates": [
+                result.to_dict() | {"interval": result._one_sided}
+                for result in (self.estimate, *self.classical)
+            ],
             "decision": self.decision.to_dict(),
             "by_kind": [
                 {"prior": kind, **result.to_dict(), "verdict": decision.verdict}

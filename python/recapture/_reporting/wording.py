@@ -10,6 +10,7 @@ from recapture._base.text import amount, percent, plural, some
 from recapture._inference.decide import chance_in_words
 from recapture._inference.result import (
     FIGURE_HEADINGS,
+    bounds_in_words,
     cautions_section,
     estimates_section,
     figure_cells,
@@ -32,14 +33,14 @@ _KINDS = {
 def report_sections(report: Analysis, by_reviewer: bool) -> list[Section]:
     """What to act on comes first, and an undecided report ends with what to do."""
     name = report.reading.name if report.reading else None
-    level = percent(report.estimate.confidence_level)
+    bounds = bounds_in_words(report.estimate.confidence_level)
     results = [report.estimate, *report.classical] if report.estimate.found else []
     sections = [
         Section(name or "", [*_basis(report), *_outcome(report)]),
         *cautions_section(report.estimate),
         Section("What was read", _account(report)),
         *[_reviewers(report)] * by_reviewer,
-        estimates_section(f"Estimates (one-sided {level} bounds)", results),
+        estimates_section(f"Estimates ({bounds})", results),
         Section(
             "Each group on its own",
             [(str(g), f"{e.found:,}", *figure_cells(e)) for g, e in report.groups.items()],

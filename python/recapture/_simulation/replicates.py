@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._base.arrays import Integers
+from recapture._base.arrays import Floats, Integers
 from recapture._base.checks import MAX_REPLICATES, check_memory, whole_number
 from recapture._base.seeds import Seed, settle_seed
 from recapture._base.threads import worker_count
@@ -20,7 +20,7 @@ from recapture._model.scenario import Scenario
 from recapture._model.tallying import tally
 
 
-class Replicates(Deferred):
+class Replicates(Deferred[Floats]):
     """A batch of reviews whose truth is known: `missed` defects remain, of `total`.
 
     The tallies that few methods need, such as `alone`, `pairwise` and `groups`, are drawn on first

@@ -102,7 +102,7 @@ def figures(engine: str, summary: Integers, total: int | None, keep_infinite: bo
     else:
         relative = [value / (total or math.nan) for value in errors[:-2]] + errors[-2:]
     width = describe(summary, Measure.WIDTHS, True)[4:6]
-    has_bounds = finite == 0 or summary[-1, 0] < 1 << BIN_BITS or not math.isnan(width[0])
+    has_bounds = finite == 0 or int(summary[-1, 0]) < 1 << BIN_BITS or not math.isnan(width[0])
     values = _rate(reviews - finite, reviews)
     for count in causes:
         values += _rate(count, reviews) if count else [0.0, 0.0]

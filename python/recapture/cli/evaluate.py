@@ -33,7 +33,16 @@ PLOTS = {
     "calibration": ("calibration",),
 }
 _MOST_WITH_BAYES = 20_000  # It is tens of times slower than the other methods.
-_PASSED_ON = "totals", "subsets", "filters", "max_inspections", "effectiveness", "rng", "workers"
+_PASSED_ON = (
+    "totals",
+    "subsets",
+    "filters",
+    "max_inspections",
+    "effectiveness",
+    "detailed",
+    "rng",
+    "workers",
+)
 
 
 def register(subparsers: Any) -> None:
@@ -59,6 +68,9 @@ def register(subparsers: Any) -> None:
     add_prior(parser)
     add("--subsets", type=int, metavar="N", help="of each size (default: 50)")
     add("--max-inspections", type=float, metavar="N", help="default: 250000; 20000 with bayes")
+    add(
+        "--detailed", action="store_true", help="also score lower bounds and verdicts in the output"
+    )
     add("--effectiveness", type=float, metavar="P", help="the share to be found (default: 0.7)")
     add("--seed", dest="rng", type=int, default=1, metavar="N", help="for samples (default: 1)")
     add("--workers", type=int, default=-1, metavar="N", help="threads (default: all cores)")

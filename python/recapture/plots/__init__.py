@@ -1,6 +1,7 @@
 """Plots. Each returns a matplotlib `Figure`, and needs the `plot` extra."""
 
 from recapture.plots._figure import save
+from recapture.plots._models import models
 from recapture.plots._one_review import (
     discovery,
     estimates,
@@ -22,6 +23,7 @@ __all__ = [
     "estimated_against_true",
     "estimates",
     "likelihood",
+    "models",
     "overlap",
     "overview",
     "page",

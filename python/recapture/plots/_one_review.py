@@ -105,18 +105,21 @@ def estimates(
 ) -> Figure:
     """Each method's remainder between its bounds. An arrow runs on beyond the plot."""
     results = side_by_side(one_review(data), confidence_level, prior)
-    ax = _axes(ax, f"Each method, with {percent(confidence_level)} bounds", "Defects remaining")
-    limits = [r.upper for r in results if math.isfinite(r.upper)] or [1]
+    ax = _axes(
+        ax, f"Each method, with one-sided {percent(confidence_level)} bounds", "Defects remaining"
+    )
+    limits = [upper for r in results if math.isfinite(upper := r._one_sided.upper)] or [1]
     edge = 1.08 * max(1, limits[0], min(max(limits), 4 * float(np.median(limits))))
     for y, result in enumerate(results):
         colour = GREY if y else BLUE
         if not math.isfinite(result.remaining):
             ax.text(0.01 * edge, y, result.status, va="center", color=GREY, style="italic", size=8)
             continue
-        ax.plot([min(result.lower, edge), min(result.upper, edge)], [y, y], color=colour)
+        lower, upper = result._one_sided
+        ax.plot([min(lower, edge), min(upper, edge)], [y, y], color=colour)
         if result.remaining < edge:
             ax.plot(result.remaining, y, "o", color=colour, clip_on=False)
-        if result.upper > edge:
+        if upper > edge:
             ax.plot(edge, y, ">", color=colour, clip_on=False)
     ax.set_yticks(range(len(results)), [result.method.name for result in results], size=8)
     ax.set(xlim=(0, edge), ylim=(len(results) - 0.4, -0.6))

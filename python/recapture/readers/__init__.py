@@ -23,7 +23,7 @@ from recapture.readers._words import fold
 __all__ = ["LAYOUTS", "ReadOptions", "Reading", "ReadingWarning", "read", "read_all"]
 
 
-def read(source: Any, **options: Any) -> Review | Counts:
+def read(source: Any, **options: Any) -> Review | Counts[float]:
     """Read one review from a path, an open file, or a pandas, polars or Arrow table.
 
     Files may be delimited text, Markdown, workbooks, JSON or program MARK's `.inp`. A list of

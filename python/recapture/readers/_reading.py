@@ -99,7 +99,7 @@ class Reading:
     and was left out or assumed. `rejected` counts the findings that triage left out.
     """
 
-    data: Review | Counts
+    data: Review | Counts[float]
     layout: str
     name: str | None = None
     ignored_rows: tuple[int, ...] = ()
