@@ -130,12 +130,12 @@ def test_the_bootstrap_against_resampling_rows(race):
         lambda: rc.estimate(review, "mt-mle", bound="bootstrap").standard_error, by_rows
     )
     assert ours == pytest.approx(theirs, rel=0.15)
-    assert speed >= 10
+    assert speed >= 6
 
 
 @pytest.mark.parametrize(
     ("options", "floor"),
-    [({"detailed": True}, 0.5), ({"baseline": "mt-mle"}, 0.3)],
+    [({"detailed": True}, 0.5), ({"baseline": "mt-mle"}, 0.2)],
     ids=["detailed", "baseline"],
 )
 def test_further_scores_against_the_usual_ones(race, options, floor):

@@ -135,27 +135,15 @@ inline bool is_readable(const py::array& cells) {
          type.itemsize() <= 8;
 }
 
-inline py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
-
-inline bool is_plain_array(py::handle item) {
-  return Py_TYPE(item.ptr()) == py::detail::npy_api::get().PyArray_Type_;
-}
-
-// An item of a list is an array, or a `Review`.
-inline py::array matrix_of(py::handle item) {
-  static const py::handle matrix = interned("matrix");
-  return is_plain_array(item) ? array_of(item) : array_of(item.attr(matrix));
-}
-
 inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items) {
   using F = ListedField;
-  const Fields reviews{f[F::items]};
+  const Fields reviews{f[F::matrices]};
   const Index* const places = data<Index>(f[F::places]);
   MatrixList list{{}, range.start, 0, f.get<int>(F::reviewers)};
   items.reserve(range.stop - range.start);
   for (Index i = range.start; i < range.stop; ++i) {
     if (i + 8 < range.stop) __builtin_prefetch(reviews[places[i + 8]].ptr());
-    const py::array cells = matrix_of(reviews[places[i]]);
+    const py::array cells = array_of(reviews[places[i]]);
     if (cells.ndim() != 2 || cells.shape(1) != list.reviewers || !is_readable(cells))
       throw py::value_error("a review in the list has changed its shape");
     list.most_defects =

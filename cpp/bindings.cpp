@@ -102,24 +102,29 @@ py::object estimate_small(py::handle array, py::handle spec) {
   return py::none();
 }
 
-void survey(const py::tuple& items, py::handle review_type, bool typed, py::handle reviewers,
-            py::handle rows) {
-  static const py::handle seen = interned("seen"), groups = interned("groups");
-  Index *width = data<Index>(reviewers), *height = data<Index>(rows);
-  for (const py::handle item : items) {
+py::tuple survey(const py::tuple& items, py::handle review_type, bool typed, py::handle reviewers,
+                 py::handle rows) {
+  const auto name = [](const char* text) { return py::handle(PyUnicode_InternFromString(text)); };
+  static const py::handle seen = name("seen"), groups = name("groups"), matrix = name("matrix");
+  Index *const width = data<Index>(reviewers), *const height = data<Index>(rows);
+  py::tuple matrices(items.size());
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const py::handle item = Fields{items}[i];
     const bool review = py::type::handle_of(item).is(review_type) && item.attr(seen).is_none() &&
                         (!typed || item.attr(groups).is_none());
-    *width = *height = 0;
-    if (review || is_plain_array(item)) {
-      const py::array cells = matrix_of(item);
-      if (cells.ndim() == 2 && cells.shape(0) <= 10'000'000 && cells.shape(1) <= 1000 &&
-          is_readable(cells)) {
-        *width = cells.shape(1);
-        *height = review ? cells.shape(0) : 0;
+    py::object cells = review ? item.attr(matrix) : py::reinterpret_borrow<py::object>(item);
+    width[i] = height[i] = 0;
+    if (Py_TYPE(cells.ptr()) == py::detail::npy_api::get().PyArray_Type_) {
+      const py::array array = array_of(cells);
+      if (array.ndim() == 2 && array.shape(0) <= 10'000'000 && array.shape(1) <= 1000 &&
+          is_readable(array)) {
+        width[i] = array.shape(1);
+        height[i] = review ? array.shape(0) : -array.shape(0);
       }
     }
-    ++width, ++height;
+    PyTuple_SET_ITEM(matrices.ptr(), i, cells.release().ptr());
   }
+  return matrices;
 }
 
 Scoring read_scoring(double effectiveness, bool relative, bool detailed, py::handle baseline) {

@@ -1,6 +1,7 @@
 """A program that embeds recapture. It passes `mypy --strict` against the installed package."""
 
 from pathlib import Path
+from typing import assert_type
 
 import recapture as rc
 
@@ -8,6 +9,12 @@ import recapture as rc
 def at_most(review: rc.Review) -> float:
     """The 95% upper bound on the defects that remain."""
     return rc.estimate(review).upper
+
+
+def summary(review: rc.Review) -> tuple[int, float, str, str]:
+    """What was found, the top of a 90% interval, the status and the verdict."""
+    result = assert_type(rc.estimate(review), "rc.Estimate[float, int, str]")
+    return result.found, result.interval(0.9).upper, result.status, rc.decide(review).verdict
 
 
 def coverage(reviewers: int) -> float:
@@ -22,6 +29,7 @@ def main() -> None:
     if not isinstance(review, rc.Review):
         raise SystemExit("expected a matrix, not tallies")
     print(f"{review.found} found, at most {at_most(review):.0f} remain")
+    print(*summary(review))
     print(rc.decide(review, effectiveness=0.7).reason)
     print(f"One more reviewer would find about {rc.forecast(review).expected:.1f}")
     print(

@@ -66,9 +66,11 @@ def test_every_figure_and_its_error(table):
         )
 
 
-def test_the_verdicts_are_those_of_decide(table):
-    batch = rc.simulate(SCENARIO, COUNT, rng=1)
-    verdicts, (*classical, row) = rc.decide(batch, prior="inspection").verdict, table.rows()
+def test_the_verdicts_are_those_of_decide():
+    scenario = rc.Scenario.mh(20, 5, rc.LogitNormal(0.5), 0.3, undetectable=0.1)
+    batch = rc.simulate(scenario, COUNT, rng=1)
+    verdicts = rc.decide(batch, prior="inspection").verdict
+    *classical, row = rc.sweep(scenario, METHODS, COUNT, rng=1, detailed=True, prior="inspection")
     assert_mean(row, "undecided_rate", 1.0 * (verdicts == "undecided"))
     for name, right in ("pass", met(batch)), ("reinspect", ~met(batch)):
         for prefix, cases in ("", True), ("right_", right), ("wrong_", ~right):

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import json
 import pkgutil
 import re
 import shlex
@@ -65,3 +66,24 @@ def test_the_output_shown_is_the_commands_own(page, tmp_path, monkeypatch, capsy
         cli.main(shlex.split(command))
         lines = capsys.readouterr().out.splitlines()
         assert [line for line in shown.splitlines() if line not in lines] == []
+
+
+def test_the_worked_examples_print_what_the_guide_shows(
+    reference_data, tmp_path, monkeypatch, capsys
+):
+    """The files are written as R writes them."""
+    cases = json.loads((reference_data / "oracle" / "models-published.json").read_text())
+    hares, hiv = (
+        {c["name"]: c for c in cases}[n]["histories"] for n in ("snowshoe_hare", "hiv_rome")
+    )
+    monkeypatch.chdir(tmp_path)
+    rows = [",".join(pattern) for pattern, count in hares.items() for _ in range(count)]
+    Path("hare.csv").write_text("\n".join(['"c1","c2","c3","c4","c5","c6"', *rows]))
+    rows = [",".join([*pattern, str(count)]) for pattern, count in hiv.items()]
+    Path("hiv.csv").write_text("\n".join(['"c1","c2","c3","c4","Freq"', *rows]))
+    page, names = (ROOT / "docs" / "guides" / "models.md").read_text("utf-8"), {"rc": rc}
+    examples = re.findall(r"```py\n([^`]*)```\n\n```text\n([^`]*)```", page)
+    assert len(examples) == 4
+    for code, shown in examples:
+        exec(code, names)
+        assert capsys.readouterr().out == shown

@@ -109,3 +109,9 @@ def test_a_bad_review_is_named(path, item, message):
     for function in path.decide, lambda data: path.estimate(data, "mt-mle"):
         with pytest.raises((ValueError, TypeError), match=message):
             function([np.eye(3), item])
+
+
+@both_paths
+def test_a_partly_read_review_with_no_finds(path):
+    result = path.estimate(partly_read(np.zeros((7, 3), bool)))
+    assert (result.found, result.status) == (0, "nothing-found")

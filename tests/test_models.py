@@ -254,7 +254,7 @@ def mixture_level(f, remaining, rng):
 
 def test_no_other_remainder_suits_the_mixture_better():
     rng, statuses = np.random.default_rng(1), set()
-    for f in rc.simulate(rc.Scenario.mh(25, 6, rc.Beta(0.6, 1.5)), 24, rng=1).frequencies:
+    for f in rc.simulate(rc.Scenario.mh(30, 5, rc.Beta(0.3, 0.8)), 24, rng=1).frequencies:
         result = rc.estimate(rc.Counts(f), "mh-mixture")
         statuses.add(result.status)
         others = [mixture_level(f, x, rng) for x in (0, 2, 5, 10, 20, 50, 200, 1000)]

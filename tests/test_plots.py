@@ -122,7 +122,7 @@ def test_names_stay_text_in_a_notebook(thing):
 
 def test_results_in_a_notebook():
     result = rc.estimate(REVIEW, "mt-mle")
-    assert f">{result.upper:.1f}<" in result._repr_html_()
+    assert f">{result.interval(0.9).upper:.1f}<" in result._repr_html_()
     assert rc.estimate(np.ones((2, 3, 2)), "mt-mle")._repr_html_() is None
     assert rc.Review(np.ones((1000, 50)))._repr_html_().count("<tr>") == 31
     assert repr(rc.report(REVIEW)).split()[:5] == ["Found", "32", "defects,", "by", "4"]

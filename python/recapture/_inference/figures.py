@@ -21,7 +21,7 @@ from recapture._model.methods import Method
 from recapture._model.observed import observe
 from recapture._model.outside import estimate_outside
 from recapture._model.review import Review
-from recapture._model.rounds import Rounds, is_whole
+from recapture._model.rounds import Rounds
 from recapture._model.tallying import (
     Columns,
     Data,
@@ -35,12 +35,14 @@ from recapture._model.tallying import (
     require_groups,
 )
 
+_TALLIED = Review, Counts  # A tuple, since making a union would slow each single call.
+
 
 def figures_of(
     engine: Engine, data: Any, method: Method, workers: int
 ) -> tuple[Sequence[Any], Any, list[str] | None]:
     """The six figures of `Engine.estimate`, the data to keep with them, and the reviews' names."""
-    if not isinstance(data := unread(data), Review | Counts):
+    if not isinstance(data, _TALLIED) and not isinstance(data := unread(data), _TALLIED):
         if is_many(data):
             parts = split_list(engine, data, method.grouped or callable(method.estimator))
             each = parts.map(lambda batch: _figures(engine, batch, method, workers))
@@ -64,15 +66,16 @@ def _check_columns(method: Method, data: Any) -> None:
 
 
 def _figures(engine: Engine, data: Data, method: Method, workers: int) -> Sequence[Any]:
-    if "distinct" in method._traits.needs and (
-        method.grouped or isinstance(data, Review | Counts | Listed)
-    ):
+    if "distinct" in method._traits.needs and (method.grouped or type(data) is not np.ndarray):
         evidence, shape, _ = gather(engine, data, method._spec)
         return _batch(engine.fit, evidence, shape, method, workers, 10**6)
-    if isinstance(data, Review) and not is_whole(data):
-        if isinstance(data, Rounds) or method._outside or method.interactions:
+    if isinstance(data, Review):
+        if data.seen is not None and not (method._outside or method.interactions):
+            return estimate_parts(engine, data, method)
+        if data.seen is not None or isinstance(data, Rounds):
             return _undefined(data.found, (), "needs-matrix")
-        return estimate_parts(engine, data, method)
+        if not (method._outside or method.grouped):
+            return engine.estimate_one(data.matrix, method._spec)
     if method._outside:
         return _outside(engine, data, method)
     if method.grouped or isinstance(data, Counts):

@@ -74,7 +74,7 @@ class Estimate(Result, Generic[Value, Whole, Word]):
         >>> from recapture import Counts, estimate
         >>> lower, upper = estimate(Counts([25, 22, 13, 5, 1, 2]), "mh-chao").interval(0.95)
         >>> round(lower, 1), round(upper, 1)
-        (5.5, 36.9)
+        (5.4, 37.4)
         """
         level = number("level", level, 0, 1, strict=True)
         if callable(self.method.estimator):

@@ -207,10 +207,10 @@ class CountArrays(NamedTuple):
 class Listed(NamedTuple):
     """The reviews at some places of a list, which all have as many reviewers."""
 
-    items: tuple[Any, ...]  # Arrays, or `Review` objects.
+    matrices: tuple[Any, ...]  # Of every item.
     places: Integers
     reviewers: int
-    rows: Integers  # Of every item, but 0 for an array, whose zeros may be padding.
+    rows: Integers  # Of every item too, but negative for a bare array, whose zeros may be padding.
 
 
 class Evidence(NamedTuple):

@@ -86,8 +86,8 @@ class Engine(Protocol):
         reviewers: Integers,
         rows: Integers,
         /,
-    ) -> None:
-        """Fill in the fields of `Listed`, with 0 reviewers for an item that it cannot hold.
+    ) -> tuple[Any, ...]:
+        """Return the `matrices` of `Listed`, and fill the rest, with 0 where it cannot hold one.
 
         It holds a plain `review` that was read whole and, if `typed`, has no groups.
         """

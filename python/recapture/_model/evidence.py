@@ -94,7 +94,7 @@ def _by_parts(engine: Engine, review: Review, spec: Spec) -> tuple[Evidence, tup
     lookers = np.full(rows, width) if review.seen is None else review.seen[:, counted].sum(axis=1)
     found = places > 0
     keys, groups = np.unique((types * (width + 1) + lookers)[found], return_inverse=True)
-    frequencies = np.zeros((1, max(len(keys), 1), width), np.int64)
+    frequencies = np.zeros((1, max(len(keys), 1), max(width, 1)), np.int64)
     np.add.at(frequencies[0], (groups, places[found] - 1), 1)
     panels, most = (
         np.tile(sizes, (*frequencies.shape[:2], 1)),

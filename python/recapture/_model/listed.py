@@ -54,7 +54,7 @@ class Parts(NamedTuple):
 def is_many(data: Any) -> bool:
     """Whether this is a list or mapping of reviews, and not the rows of one."""
     if type(data) not in (list, tuple):
-        return isinstance(data, Mapping)
+        return hasattr(data, "keys") and isinstance(data, Mapping)
     first = data[0] if data else None
     if isinstance(first, list | tuple):
         return bool(first) and is_row(first[0])
@@ -68,17 +68,20 @@ def split_list(engine: Engine, data: Many, typed: bool) -> Parts:
     items = tuple(data.values() if isinstance(data, Mapping) else data)
     names = [*map(str, data)] if isinstance(data, Mapping) else names_of(items)
     reviewers, rows = np.empty((2, len(items)), np.int64)
-    engine.survey(items, Review, typed, reviewers, rows)
+    matrices = engine.survey(items, Review, typed, reviewers, rows)
     if not reviewers.all():
         plain = reviewers.tolist()
         items = tuple(item if plain[i] else _as_review(item, i) for i, item in enumerate(items))
-        engine.survey(items, Review, typed, reviewers, rows)
-    order = reviewers.astype(np.int16).argsort(kind="stable")
+        matrices = engine.survey(items, Review, typed, reviewers, rows)
+    # Reviews of a like size then share a vector, and take the same branches.
+    order = (
+        (64 * reviewers + np.minimum(abs(rows) >> 1, 63)).astype(np.uint16).argsort(kind="stable")
+    )
     ends = np.bincount(reviewers).cumsum().tolist()
-    batches = [*_others(items, order[: ends[0]].tolist())]
+    batches = [*_others(items, sorted(order[: ends[0]].tolist()))]
     for t in range(1, len(ends)):
         if len(places := order[ends[t - 1] : ends[t]]):
-            batches.append((places, Listed(items, places, t, rows)))
+            batches.append((places, Listed(matrices, places, t, rows)))
     return Parts(items, names, batches)
 
 

@@ -15,7 +15,7 @@ from recapture._model.counts import Counts, Deferred
 from recapture._model.declarations import Listed
 from recapture._model.engine import Engine, load
 from recapture._model.review import Review
-from recapture._model.tallying import Data, as_cells, as_counts, matrices_of
+from recapture._model.tallying import Data, as_cells, as_counts
 
 
 def observe(engine: Engine, data: Data) -> tuple[Counts, tuple[int, ...]]:
@@ -30,7 +30,7 @@ def observe(engine: Engine, data: Data) -> tuple[Counts, tuple[int, ...]]:
 
 def _tally(engine: str, data: Review | Listed | NDArray[Any], name: str) -> Any:
     if name == "_cells" and isinstance(data, Listed):
-        return _padded(matrices_of(data))
+        return _padded([data.matrices[place] for place in data.places])
     if name == "_cells":
         return data.matrix if isinstance(data, Review) else data
     if name != "groups":

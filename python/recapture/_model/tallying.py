@@ -23,6 +23,7 @@ from recapture._model.review import Review
 Data: TypeAlias = Review | Counts | ArrayLike
 Columns: TypeAlias = tuple[NDArray[Any], ...]  # Found, remaining, error, lower, upper and code.
 
+_PLACES = {name: place for place, name in enumerate(CountArrays._fields)}
 READ_IN_PLACE = frozenset(map(np.dtype, "?bBhHiIlLqQefd"))
 
 
@@ -47,17 +48,12 @@ def as_source(data: Data | Listed) -> tuple[Any, tuple[int, ...], int]:
     return cells.reshape(math.prod(shape), *cells.shape[-2:]), shape, cells.shape[-1]
 
 
-def matrices_of(listed: Listed) -> list[NDArray[Any]]:
-    items = (listed.items[place] for place in listed.places)
-    return [item.matrix if isinstance(item, Review) else item for item in items]
-
-
 def name_bad_cell(source: Any, shape: tuple[int, ...]) -> None:
     """After an engine has met a bad cell. Finding out which can take its time."""
     if not isinstance(source, Listed):
         return check_marks("data", source.reshape(*shape, *source.shape[1:]))
-    for place, matrix in zip(source.places, matrices_of(source), strict=True):
-        check_marks("data", matrix, (place,))
+    for place in sorted(source.places):
+        check_marks("data", source.matrices[place], (place,))
 
 
 def as_counts(
@@ -102,14 +98,13 @@ def _group_counts(engine: Engine, data: Data | Listed, needs: tuple[str, ...]) -
 
 def count_arrays(counts: Counts, needs: tuple[str, ...], grouped: bool = False) -> CountArrays:
     """The frequencies and whichever of `needs` the counts have, with their batch axes as one."""
-    groups = counts.shape[-1] if grouped else 1
-    wanted = ("frequencies", *needs)
-    fields = (getattr(counts, name) if name in wanted else None for name in CountArrays._fields)
-    layout = math.prod(counts.shape[: -1 if grouped else None]), groups
-    arrays: Any = (
-        a if a is None else np.ascontiguousarray(a).reshape(*layout, a.shape[-1]) for a in fields
-    )
-    return CountArrays(*arrays)
+    shape = counts.shape
+    layout = (math.prod(shape[:-1]), shape[-1]) if grouped else (math.prod(shape), 1)
+    arrays: Any = [None] * len(_PLACES)
+    for name in "frequencies", *needs:
+        if (a := getattr(counts, name)) is not None:
+            arrays[_PLACES[name]] = np.ascontiguousarray(a).reshape(*layout, a.shape[-1])
+    return CountArrays._make(arrays)
 
 
 def lacking(source: CountArrays, required: tuple[str, ...]) -> str | None:

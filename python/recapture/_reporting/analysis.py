@@ -35,11 +35,11 @@ class Analysis:
     """The default estimate of one review, what follows from it, and the classical estimates."""
 
     data: Review | Counts
-    estimate: Estimate[Any]
-    classical: tuple[Estimate[Any], ...]
-    decision: Decision
-    forecast: Forecast
-    groups: dict[Hashable, Estimate[Any]]
+    estimate: Estimate[float, int, str]
+    classical: tuple[Estimate[float, int, str], ...]
+    decision: Decision[float, str]
+    forecast: Forecast[float, str]
+    groups: dict[Hashable, Estimate[float, int, str]]
     reading: Reading | None
     targets: dict[str, Any]  # The arguments of `decide`.
 

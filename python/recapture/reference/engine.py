@@ -27,7 +27,7 @@ from recapture._model.declarations import (
 from recapture._model.engine import Source
 from recapture._model.methods import METHODS
 from recapture._model.review import Review
-from recapture._model.tallying import READ_IN_PLACE, matrices_of
+from recapture._model.tallying import READ_IN_PLACE
 from recapture.reference import bayes, coverage, estimation, simulation, summary
 from recapture.reference.loglinear import LogLinear
 from recapture.reference.tallies import Case, Group, Tallies, add, count, distinct_columns
@@ -72,7 +72,7 @@ def _reviews(source: Source, start: int, stop: int) -> Iterator[_Review]:
     elif isinstance(source, Simulation):
         reviews = (_simulated(source, i) for i in range(start, stop))
     elif isinstance(source, Listed):
-        reviews = map(_from_matrix, matrices_of(source._replace(places=source.places[start:stop])))
+        reviews = (_from_matrix(source.matrices[place]) for place in source.places[start:stop])
     elif isinstance(source, CountArrays):
         reviews = (_from_counts(source, i) for i in range(start, stop))
     else:
@@ -224,7 +224,8 @@ def score(
 
 def survey(
     items: tuple[Any, ...], review: type, typed: bool, reviewers: Integers, rows: Integers
-) -> None:
+) -> tuple[Any, ...]:
+    matrices = []
     for place, item in enumerate(items):
         whole = (
             isinstance(item, Review)
@@ -235,7 +236,9 @@ def survey(
         plain = type(cells) is np.ndarray and cells.ndim == 2 and cells.dtype in READ_IN_PLACE
         plain = plain and len(cells) <= MAX_DEFECTS_READ and cells.shape[1] <= MAX_REVIEWERS
         reviewers[place] = cells.shape[1] if plain else 0
-        rows[place] = len(cells) if plain and whole else 0
+        rows[place] = len(cells) * (1 if whole else -1) if plain else 0
+        matrices.append(cells)
+    return tuple(matrices)
 
 
 def compare(counts: CountArrays, specs: Sequence[Spec], rows: Floats) -> None:
