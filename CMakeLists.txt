@@ -5,7 +5,8 @@ option(RECAPTURE_WERROR "Treat warnings as errors" OFF)
 set(RECAPTURE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  message(FATAL_ERROR "recapture needs GCC or Clang: its kernels use their vector extensions")
+  message(FATAL_ERROR "recapture needs GCC or Clang, whose vector extensions its kernels use. "
+                      "On Windows, put MinGW-w64's g++ on the PATH.")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -18,6 +19,11 @@ find_package(pybind11 CONFIG REQUIRED)
 
 # Without fused multiply-adds, every instruction set gives the same bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-psabi)
+if(MINGW)
+  # GCC aligns the stack to only 16 bytes there. Python does not look for MinGW's libraries.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+  add_link_options(-static)
+endif()
 if(RECAPTURE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,5 +1,6 @@
 // Finds the builds of the kernels that this processor can run.
 #include "api.hpp"
+#include "immortal.hpp"
 
 namespace recapture {
 
@@ -15,7 +16,7 @@ namespace bayes_avx512 { Make make_model; }
 // clang-format on
 
 std::span<const Kernels* const> supported_kernels() {
-  static const std::vector<const Kernels*> supported = [] {
+  static const auto& supported = immortal([] {
     std::vector<const Kernels*> builds{&baseline::kernels};
 #ifdef RECAPTURE_X86
     if (__builtin_cpu_supports("avx2"))
@@ -28,7 +29,7 @@ std::span<const Kernels* const> supported_kernels() {
     builds.insert(builds.begin(), &narrow::kernels);
 #endif
     return builds;
-  }();
+  }());
   return supported;
 }
 

@@ -285,7 +285,7 @@ def test_saves_come_every_two_seconds(path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(_checkpoint, "monotonic", lambda: clock[0])
     checkpoint = _checkpoint.Checkpoint(path)
-    checkpoint.begin({}, 10)
+    checkpoint.begin({"methods": []}, 10)
     for done, clock[0], expected in (1, 1.9, {}), (2, 2.0, {0: 2}), (3, 3.9, {0: 2}):
         checkpoint.note(0, done, [np.zeros((1, 3), np.int64)])
         assert saved(path) == expected

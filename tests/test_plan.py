@@ -24,7 +24,7 @@ def test_a_plan_starts_from_the_verdict_and_follows_the_forecast():
 
 
 def test_the_chance_of_passing_is_that_of_really_adding_reviewers():
-    matrices = simulated.team_reviews(PEOPLE, 150, np.random.default_rng(1), reviewers=8)
+    matrices = simulated.team_reviews(PEOPLE, 500, np.random.default_rng(1), reviewers=8)
     matrices = [matrix for matrix in matrices if matrix[:, :3].any()]
     planned = [rc.plan(m[:, :3], prior=PEOPLE, extra_reviewers=5) for m in matrices]
     passed = [rc.decide(matrix, prior=PEOPLE).verdict == "pass" for matrix in matrices]

@@ -12,13 +12,13 @@ constexpr Lattice defect_levels{ease_levels.at(-ease_margin), ease_levels.step, 
 
 // Averages a function of a defect's ease over each node's defects.
 inline Reals at_nodes(const Reals& by_ease) {
-  static const auto bells = [] {
+  static const auto& bells = immortal([] {
     std::array<Doubles, spread_levels.count> each;
     for (int s = 0; s < spread_levels.count; ++s) {
       each[s] = bell(difficulty_sd_at(s) / ease_levels.step, difficulty_reach);
     }
     return each;
-  }();
+  }());
   Reals means(node_packs);
   for (int s = 0; s < spread_levels.count; ++s) {
     blur(doubles(by_ease) + ease_margin, bells[s], &means[s * ease_levels.packs()]);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "../immortal.hpp"
 #include "../math.hpp"
 #include "api.hpp"
 

@@ -1,4 +1,6 @@
 // The questions that the method "bayes" answers. Built once for each instruction set.
+#include <atomic>
+
 #include "memo.hpp"
 #include "mixture.hpp"
 #include "overlap.hpp"
@@ -19,8 +21,24 @@ struct Tables {
   UsualSize usual{belief};
 };
 
-// Building them takes longer than a fit, so each thread keeps its last for the next call.
-thread_local std::unique_ptr<Tables> spare;
+// Building them takes longer than a fit, so each model leaves its own for the next. They are not
+// thread_local, since MinGW frees such storage before it runs the destructor.
+std::array<std::atomic<Tables*>, 64> spares;
+
+std::unique_ptr<Tables> take_tables(const Belief& belief) {
+  for (auto& slot : spares) {
+    std::unique_ptr<Tables> spare(slot ? slot.exchange(nullptr) : nullptr);
+    if (spare && spare->belief == belief) return spare;
+  }
+  return std::make_unique<Tables>(belief);
+}
+
+void leave_tables(Tables* tables) {
+  for (auto& slot : spares) {
+    if (!(tables = slot.exchange(tables))) return;
+  }
+  delete tables;
+}
 
 // The posterior of one review.
 class Fit {
@@ -201,10 +219,8 @@ class Fit {
 class Model final : public bayes::Model {
  public:
   Model(const Belief& belief, double confidence_level)
-      : tables(spare && spare->belief == belief ? std::move(spare)
-                                                : std::make_unique<Tables>(belief)),
-        level(confidence_level) {}
-  ~Model() override { spare = std::move(tables); }
+      : tables(take_tables(belief)), level(confidence_level) {}
+  ~Model() override { leave_tables(tables.release()); }
 
   Fitted estimate(const Review& review) override {
     const Answer figures = answer(review, Question::remaining, 0);

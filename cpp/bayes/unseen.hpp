@@ -14,11 +14,11 @@ namespace recapture::KERNELS {
 inline Reals by_odds(double value = 0) { return Reals(odds_levels.packs(), Real(value)); }
 
 inline const Reals& odds_at_levels() {
-  static const Reals odds = [] {
+  static const Reals& odds = immortal([] {
     Reals values = by_odds();
     for (int p = 0; p < odds_levels.packs(); ++p) values[p] = exp(odds_levels.pack(p));
     return values;
-  }();
+  }());
   return odds;
 }
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Collection, Iterable
 from itertools import chain
 from numbers import Real
@@ -11,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from recapture._base.machine import usable_memory
 
 MAX_REVIEWERS = 1_000
 MAX_DEFECTS_READ = 10**7
@@ -122,13 +123,11 @@ def check_marks(name: str, array: NDArray[Any]) -> None:
 
 def check_memory(what: str, size: int, remedy: str) -> None:
     """Refuse a result of `size` bytes that this machine could not hold."""
-    if hasattr(os, "sysconf"):
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        if size > memory:
-            raise ValueError(
-                f"{what} would need {size / 1e9:,.0f} GB of memory and this machine has "
-                f"{memory / 1e9:,.0f} GB; {remedy}"
-            )
+    if size > 10**7 and size > (memory := usable_memory()):
+        raise ValueError(
+            f"{what} would need {size / 1e9:,.1f} GB of memory and this process may use "
+            f"{memory / 1e9:,.1f} GB; {remedy}"
+        )
 
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:

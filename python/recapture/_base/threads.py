@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from recapture._base.checks import whole_number
+from recapture._base.machine import usable_cores
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -21,9 +21,7 @@ def worker_count(workers: int) -> int:
     count = whole_number("workers", workers, -1, 4096)
     if count == 0:
         raise ValueError("workers is 0; give at least 1, or -1 for all cores")
-    if count > 0:
-        return count
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return count if count > 0 else usable_cores()
 
 
 def check_cancelled() -> None:
@@ -36,17 +34,14 @@ def check_cancelled() -> None:
 @contextmanager
 def thread_pool(workers: int) -> Iterator[Executor]:
     """A pool whose tasks stop when the block is left, as it is on Ctrl-C."""
-    from concurrent.futures import ThreadPoolExecutor
+    from recapture._base.pool import Pool
 
     abandoned = threading.Event()
-    pool = ThreadPoolExecutor(
-        workers, "recapture", lambda: setattr(_thread, "abandoned", abandoned)
-    )
-    try:
-        yield pool
-    finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+    with Pool(workers, lambda: setattr(_thread, "abandoned", abandoned)) as pool:
+        try:
+            yield pool
+        finally:
+            abandoned.set()
 
 
 def split(count: int, workers: int, run: Callable[[int, int], None], least: int = 1) -> None:

@@ -11,9 +11,10 @@ import hashlib
 import json
 import os
 import sqlite3
+import warnings
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -26,6 +27,7 @@ from recapture._base.files import atomic_write, check_writable
 APPLICATION_ID = b"RCPT"
 FORMAT_VERSION = 1
 SECONDS_BETWEEN_SAVES = 2.0
+SECONDS_TO_WAIT = 10.0  # For another process's lock, where the run cannot go on meanwhile.
 _MOST_UNSAVED_BYTES = 4 * 10**6  # So that the save after Ctrl-C is quick.
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
@@ -54,15 +56,18 @@ class Checkpoint:
         self._descriptions: dict[bytes, dict[str, Any]] = {}  # By digest, the current one first.
         self._saved_under: dict[int, bytes] = {}
         self._unsaved: dict[int, tuple[int, Sequence[Integers]]] = {}
+        self._unsaved_study: list[tuple[str, bytes]] = []
         self._unsaved_bytes, self._saved_at = 0, monotonic()
         if self.path.exists():
-            self._check_header()
-            self._verify()
+            self._read()
 
     def begin(self, study: Mapping[str, Any], replicates: int) -> None:
         """Make the file, or refuse one that is not this study's."""
         if self.study is None:
-            return self._create(json.dumps(study))
+            with suppress(FileExistsError):  # Another run has just made it.
+                self._create(json.dumps(study))
+            self._read()
+        assert self.study is not None
         for key, value in study.items():
             if self.study.get(key) != value and not (
                 key == "methods" and _revised(self.study[key], value) is not None
@@ -83,15 +88,14 @@ class Checkpoint:
     def _supersede(self, description: str) -> None:
         """Earlier descriptions stay, to vouch for the rows that have yet to be recomputed."""
         self._study_digest = hashlib.sha256(description.encode()).digest()
-        with self._open() as database, database:
-            database.execute("INSERT INTO study VALUES (?, ?)", (description, self._study_digest))
+        self._unsaved_study.append((description, self._study_digest))
 
     def load(self, place: int) -> list[Integers]:
         with self._open() as database:
             query = "SELECT summaries, digest FROM progress WHERE scenario = ?"
             summaries, digest = database.execute(query, [place]).fetchone() or (b"", b"")
         if digest != self._digest(place, self.done[place], summaries, self._saved_under[place]):
-            raise ValueError(f"another run has changed checkpoint {self.name}; run one at a time")
+            raise self._changed()
         return _unpack(summaries)
 
     def note(self, place: int, done: int, summaries: Sequence[Integers]) -> None:
@@ -100,28 +104,48 @@ class Checkpoint:
         self._unsaved[place] = done, summaries
         due = monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
         if due or (self._unsaved_bytes > _MOST_UNSAVED_BYTES and len(self._unsaved) > 1):
-            self.save()
+            with suppress(TimeoutError):  # A later save makes up for it.
+                self._save(0.05)
 
     def save(self) -> None:
-        unsaved, self._unsaved, self._unsaved_bytes = self._unsaved, {}, 0
-        rows = [(place, done, _pack(summaries)) for place, (done, summaries) in unsaved.items()]
-        if rows:
-            with self._open() as database, database:
-                statement = "REPLACE INTO progress VALUES (?, ?, ?, ?)"
-                database.executemany(statement, [(*row, self._digest(*row)) for row in rows])
-        self._saved_at = monotonic()
+        """The run's result does not depend on this, so a lock is no reason to lose it."""
+        try:
+            self._save(SECONDS_TO_WAIT)
+        except TimeoutError:
+            message = f"Another process has locked checkpoint {self.name}, so it lacks recent work."
+            warnings.warn(message, stacklevel=2)
+
+    def _save(self, patience: float) -> None:
+        self._unsaved_bytes, self._saved_at = 0, monotonic()
+        if not self._unsaved:
+            return
+        with self._open(patience) as database, database:
+            database.execute("BEGIN EXCLUSIVE")
+            digests = database.execute("SELECT digest FROM study").fetchall()
+            if (next(iter(self._descriptions)),) not in digests:
+                raise self._changed()
+            rows = [(place, done, _pack(each)) for place, (done, each) in self._unsaved.items()]
+            for study in self._unsaved_study:
+                database.execute("INSERT INTO study VALUES (?, ?)", study)
+            statement = "REPLACE INTO progress VALUES (?, ?, ?, ?)"
+            database.executemany(statement, [(*row, self._digest(*row)) for row in rows])
+        self._unsaved, self._unsaved_study, self._saved_at = {}, [], monotonic()
 
     def _create(self, description: str) -> None:
-        self._study_digest = hashlib.sha256(description.encode()).digest()
-        # SQLite would play the journal of a deleted checkpoint back into this one.
-        Path(f"{self.path}-journal").unlink(missing_ok=True)
         with closing(sqlite3.connect(":memory:")) as database:
             database.executescript(_SCHEMA)
             with database:
-                row = description, self._study_digest
+                row = description, hashlib.sha256(description.encode()).digest()
                 database.execute("INSERT INTO study VALUES (?, ?)", row)
-            with atomic_write(self.name) as file:
+            with atomic_write(self.name, replace=False) as file:
                 file.write(database.serialize())
+                # SQLite would play the journal of a deleted checkpoint back into this one.
+                if not self.path.exists():
+                    Path(f"{self.path}-journal").unlink(missing_ok=True)
+
+    def _read(self) -> None:
+        self._check_header()
+        self._verify()
 
     def _check_header(self) -> None:
         """Without SQLite, which may write to another program's database just by opening it."""
@@ -157,20 +181,28 @@ class Checkpoint:
         self._study_digest, self.study = next(iter(self._descriptions.items()))
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
+    def _open(self, patience: float | None = None) -> Iterator[sqlite3.Connection]:
+        """By its path, since a URI cannot name every file."""
+        self.path.stat()  # SQLite would make an empty file in place of a deleted one.
         try:
-            with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True)) as database:
+            with closing(
+                sqlite3.connect(self.path, timeout=patience or SECONDS_TO_WAIT)
+            ) as database:
                 yield database
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             cause = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if cause in (0, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise self._refusal("is damaged") from None
-            code = errno.ENOSPC if cause == sqlite3.SQLITE_FULL else errno.EIO
-            raise OSError(code, f"cannot use the checkpoint ({error})", self.name) from None
+            codes = {sqlite3.SQLITE_FULL: errno.ENOSPC, sqlite3.SQLITE_BUSY: errno.ETIMEDOUT}
+            message = f"cannot use the checkpoint ({error})"
+            raise OSError(codes.get(cause, errno.EIO), message, self.name) from None
 
     def _digest(self, place: object, done: object, summaries: bytes, study: bytes = b"") -> bytes:
         study = study or self._study_digest
         return hashlib.sha256(study + f"{place} {done} ".encode() + summaries).digest()
+
+    def _changed(self) -> ValueError:
+        return ValueError(f"another run has changed checkpoint {self.name}; run one at a time")
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(f"checkpoint {self.name} {reason}; give another path, or delete it")
@@ -179,16 +211,17 @@ class Checkpoint:
 def _revised(saved: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> list[int] | None:
     """The places of the methods whose answers have changed, or None if some are other methods.
 
-    A prior's constants are part of a revision, so they may differ along with it.
+    A prior's constants are part of a revision, so they may differ along with it. A user's function
+    has a digest of its code in place of a revision.
     """
     changed = [i for i, pair in enumerate(zip(saved, wanted, strict=False)) if pair[0] != pair[1]]
-    apart = {"revision": None, "prior": None}
-    newer = all(
-        saved[i].get("revision", 1) < wanted[i].get("revision", 1)
+    apart = dict.fromkeys(("revision", "prior", "code"))
+    revised = all(
+        ("code" in wanted[i] or saved[i].get("revision", 1) < wanted[i].get("revision", 1))
         and saved[i] | apart == wanted[i] | apart
         for i in changed
     )
-    return changed if newer and len(saved) == len(wanted) else None
+    return changed if revised and len(saved) == len(wanted) else None
 
 
 def _pack(summaries: Sequence[Integers]) -> bytes:

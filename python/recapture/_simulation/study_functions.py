@@ -24,8 +24,12 @@ class FileFunction:
     source: bytes = field(repr=False)
     name: str
 
+    @property
+    def function(self) -> Any:
+        return getattr(_execute(self.path, self.source), self.name)
+
     def __call__(self, batch: Counts) -> Any:
-        return getattr(_execute(self.path, self.source), self.name)(batch)
+        return self.function(batch)
 
 
 def import_function(reference: str, folder: Path) -> Callable[[Counts], Any]:

@@ -12,6 +12,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -20,7 +21,7 @@ from recapture._version import __version__
 
 SUBCOMMANDS = ["estimate", "learn", "evaluate", "sweep", "reproduce", "crosscheck"]
 
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+BAD_INPUT, FAILED, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,10 +60,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         _complain(_message(error))
         return BAD_INPUT
+    except Exception:  # Python would exit with 1, which a gate takes for "reinspect".
+        import traceback
+
+        lines = traceback.format_exc().splitlines()
+        _tell(*lines, "recapture: an unexpected error, so there is no result")
+        return FAILED
 
 
 def _complain(message: str) -> None:
-    print(f"recapture: {printable(message)}", file=sys.stderr)
+    _tell(f"recapture: {message}")
+
+
+def _tell(*lines: str) -> None:
+    with suppress(OSError):  # The exit code must survive a full or closed standard error.
+        print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
 
 
 def _run(argv: Sequence[str] | None) -> int:

@@ -7,6 +7,7 @@ import warnings
 from typing import BinaryIO
 
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 
 class NotebookFigure(Figure):
@@ -19,6 +20,8 @@ class NotebookFigure(Figure):
 
 
 def write(figure: Figure, file: BinaryIO, kind: str, dpi: int) -> None:
+    for text in figure.findobj(Text):  # LaTeX would take users' names for commands.
+        text.set_usetex(False)
     with warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes, which says as much.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

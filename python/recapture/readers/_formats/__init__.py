@@ -6,6 +6,7 @@ import csv
 import io
 import os
 import re
+from collections import Counter
 from importlib import import_module
 from typing import IO, Any
 
@@ -26,7 +27,7 @@ _ENCODINGS = (
 )
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PACKERS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma"}
-_SEPARATORS = ",;\t|"
+_SEPARATORS = "\t;,|"  # In a tie, the one that is rarer within cells wins.
 _HEAD, _SAMPLE = 100_000, 8_000  # The characters that show the format, and the separator.
 _BINARY = "it is binary, not text or a workbook; save the review as CSV, xlsx or ods"
 
@@ -137,13 +138,14 @@ def _delimited(lines: IO[str], separator: str) -> Cells:
 
 
 def _separator(sample: str, last: str) -> str:
+    """The one that splits most lines alike. clevercsv would turn the GIL back on."""
     lines = re.sub('"[^"]*"', "", sample).splitlines()
     lines = lines[:-1] if len(sample) == _SAMPLE and lines[1:] else lines  # It may be cut short.
     present = [character for character in _SEPARATORS if any(character in line for line in lines)]
     candidates = [c for c in present if all(c in line for line in lines)] or present or [last]
-    if len(candidates) == 1:
-        return candidates[0]
-    import clevercsv  # It takes longer to load than NumPy.
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
-    return (dialect and dialect.delimiter) or candidates[0]
+    def cells_in_agreement(separator: str) -> float:
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        return max((rows * count / (count + 1) for count, rows in counts.items()), default=0)
+
+    return max(candidates, key=cells_in_agreement)
