@@ -135,6 +135,14 @@ inline bool is_readable(const py::array& cells) {
          type.itemsize() <= 8;
 }
 
+inline bool is_plain_array(py::handle item) {
+  return Py_TYPE(item.ptr()) == py::detail::npy_api::get().PyArray_Type_;
+}
+
+inline void prefetch_shape(py::handle item) {
+  if (is_plain_array(item)) __builtin_prefetch(py::detail::array_proxy(item.ptr())->dimensions);
+}
+
 inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items) {
   using F = ListedField;
   const Fields reviews{f[F::matrices]};
@@ -142,7 +150,11 @@ inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items)
   MatrixList list{{}, range.start, 0, f.get<int>(F::reviewers)};
   items.reserve(range.stop - range.start);
   for (Index i = range.start; i < range.stop; ++i) {
-    if (i + 8 < range.stop) __builtin_prefetch(reviews[places[i + 8]].ptr());
+    // The places jump about, and an array keeps its shape elsewhere again.
+    if (i + 16 < range.stop) {
+      __builtin_prefetch(reviews[places[i + 16]].ptr());
+      prefetch_shape(reviews[places[i + 8]]);
+    }
     const py::array cells = array_of(reviews[places[i]]);
     if (cells.ndim() != 2 || cells.shape(1) != list.reviewers || !is_readable(cells))
       throw py::value_error("a review in the list has changed its shape");

@@ -102,27 +102,37 @@ py::object estimate_small(py::handle array, py::handle spec) {
   return py::none();
 }
 
-py::tuple survey(const py::tuple& items, py::handle review_type, bool typed, py::handle reviewers,
+py::tuple survey(const py::tuple& items, py::handle review_type, bool typed, py::handle keys,
                  py::handle rows) {
   const auto name = [](const char* text) { return py::handle(PyUnicode_InternFromString(text)); };
   static const py::handle seen = name("seen"), groups = name("groups"), matrix = name("matrix");
-  Index *const width = data<Index>(reviewers), *const height = data<Index>(rows);
-  py::tuple matrices(items.size());
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    const py::handle item = Fields{items}[i];
-    const bool review = py::type::handle_of(item).is(review_type) && item.attr(seen).is_none() &&
-                        (!typed || item.attr(groups).is_none());
-    py::object cells = review ? item.attr(matrix) : py::reinterpret_borrow<py::object>(item);
-    width[i] = height[i] = 0;
-    if (Py_TYPE(cells.ptr()) == py::detail::npy_api::get().PyArray_Type_) {
-      const py::array array = array_of(cells);
-      if (array.ndim() == 2 && array.shape(0) <= 10'000'000 && array.shape(1) <= 1000 &&
-          is_readable(array)) {
-        width[i] = array.shape(1);
-        height[i] = review ? array.shape(0) : -array.shape(0);
-      }
+  auto* const key = data<std::uint16_t>(keys);
+  auto* const height = data<std::int32_t>(rows);
+  // Waiting for memory is most of the work, so each loop follows one pointer and fetches ahead.
+  const Index count = Index(items.size());
+  py::tuple matrices(count);
+  for (Index i = 0; i < count; ++i) {
+    if (i + 16 < count) {
+      const auto* const next = reinterpret_cast<const char*>(Fields{items}[i + 16].ptr());
+      __builtin_prefetch(next);
+      __builtin_prefetch(next - 32);  // Where an object points to its attributes.
     }
+    const py::handle item = Fields{items}[i];
+    height[i] = py::type::handle_of(item).is(review_type) && item.attr(seen).is_none() &&
+                (!typed || item.attr(groups).is_none());
+    py::object cells = height[i] ? item.attr(matrix) : py::reinterpret_borrow<py::object>(item);
     PyTuple_SET_ITEM(matrices.ptr(), i, cells.release().ptr());
+  }
+  for (Index i = 0; i < count; ++i) {
+    if (i + 16 < count) prefetch_shape(Fields{matrices}[i + 16]);
+    key[i] = 0;
+    if (!is_plain_array(Fields{matrices}[i])) continue;
+    const py::array cells = array_of(Fields{matrices}[i]);
+    if (cells.ndim() != 2 || !is_readable(cells)) continue;
+    const Index defects = cells.shape(0), reviewers = cells.shape(1);
+    if (defects > 10'000'000 || reviewers < 1 || reviewers > 1000) continue;
+    key[i] = size_classes * reviewers + std::min<Index>(defects / 2, size_classes - 1);
+    height[i] *= defects;
   }
   return matrices;
 }

@@ -143,7 +143,7 @@ class MatrixSource {
   void pack_listed(const Matrices* items, int count, Index row, Index rows) {
     std::fill_n(columns.begin(), (rows + 63) / 64 * t, 0);
     for (int lane = 0; lane < count; ++lane) {
-      if (&items[lane] + 2 <= &list.items.back()) prefetch(items[lane + 2]);
+      if (&list.items.back() - &items[lane] >= 4) prefetch(items[lane + 4]);
       m = items[lane];
       if (m.defects <= row) continue;
       const char* const cells = m.cells + row * m.defect_stride;

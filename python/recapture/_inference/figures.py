@@ -45,8 +45,11 @@ def figures_of(
     if not isinstance(data, _TALLIED) and not isinstance(data := unread(data), _TALLIED):
         if is_many(data):
             parts = split_list(engine, data, method.grouped or callable(method.estimator))
-            each = parts.map(lambda batch: _figures(engine, batch, method, workers))
-            return [*map(parts.gather, zip(*each, strict=True))], parts.items, parts.names
+            columns = empty_columns(len(parts.items))
+            for places, part in parts.map(lambda batch: _figures(engine, batch, method, workers)):
+                for column, values in zip(columns, part, strict=True):
+                    column[places] = values
+            return columns, parts.items, parts.names
         data = as_cells(data)
     if method.interactions:
         _check_columns(method, data)

@@ -76,12 +76,13 @@ def answer(
     if not is_many(data := unread(data)):
         return question(Inquiry(engine, data, method, workers))
     parts = split_list(engine, data, typed or method.grouped)
-    answers: list[Any] = parts.map(lambda batch: question(Inquiry(engine, batch, method, workers)))
+    each = parts.map(lambda batch: question(Inquiry(engine, batch, method, workers)))
+    answers: list[Any] = [result for _, result in each]
     first: Any = answers[0]
     if not isinstance(first, Result):
         return cast("T", parts.gather(answers))
     for name, value in vars(first).items():
-        values = [getattr(each, name) for each in answers]
+        values = [getattr(result, name) for result in answers]
         if value is not None and (name in first._FOR_EACH or values.count(value) < len(values)):
             vars(first)[name] = parts.gather(values)
     if parts.names:

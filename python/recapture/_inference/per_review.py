@@ -27,8 +27,7 @@ def tabulate_each(
     else:
         parts = split_list(engine, data, typed=False)
         each, names = [[]] * len(parts.items), parts.names
-        results = parts.map(lambda batch: list(rows(batch)))
-        for (places, _), result in zip(parts.batches, results, strict=True):
+        for places, result in parts.map(lambda batch: list(rows(batch))):
             for place, own in zip(np.ravel(places).tolist(), result, strict=True):
                 each[place] = own
     labels = names or range(len(each))

@@ -204,13 +204,18 @@ class CountArrays(NamedTuple):
     pairs: Integers | None
 
 
+# An item's key is its reviewers times this, plus a class of its rows. In the order of the keys,
+# reviews of a like size share a vector, and take the same branches.
+SIZE_CLASSES = 64
+
+
 class Listed(NamedTuple):
     """The reviews at some places of a list, which all have as many reviewers."""
 
     matrices: tuple[Any, ...]  # Of every item.
     places: Integers
     reviewers: int
-    rows: Integers  # Of every item too, but negative for a bare array, whose zeros may be padding.
+    rows: NDArray[np.int32]  # Of every item, but 0 for a bare array, whose zeros may be padding.
 
 
 class Evidence(NamedTuple):

@@ -83,11 +83,11 @@ class Engine(Protocol):
         items: tuple[Any, ...],
         review: type,
         typed: bool,
-        reviewers: Integers,
-        rows: Integers,
+        keys: NDArray[np.uint16],
+        rows: NDArray[np.int32],
         /,
     ) -> tuple[Any, ...]:
-        """Return the `matrices` of `Listed`, and fill the rest, with 0 where it cannot hold one.
+        """Return the `matrices` of `Listed`, and fill its `rows` and keys: 0 if it cannot hold one.
 
         It holds a plain `review` that was read whole and, if `typed`, has no groups.
         """

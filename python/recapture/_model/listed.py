@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from recapture._base.arrays import Floats
 from recapture._model.collection import is_row, names_of, unread
 from recapture._model.counts import Counts
-from recapture._model.declarations import CountArrays, Listed
+from recapture._model.declarations import SIZE_CLASSES, CountArrays, Listed
 from recapture._model.engine import Engine
 from recapture._model.review import Review
 from recapture._model.tallying import as_cells
@@ -31,21 +32,20 @@ class Parts(NamedTuple):
     names: list[str] | None
     batches: list[tuple[Any, Any]]
 
-    def map(self, function: Callable[[Any], T]) -> list[T]:
-        results = []
+    def map(self, function: Callable[[Any], T]) -> Iterator[tuple[Any, T]]:
+        """Each batch's places, with its result."""
         for places, data in self.batches:
             try:
-                results.append(function(data))
+                yield places, function(data)
             except (ValueError, TypeError) as error:
                 if isinstance(places, int):
                     raise type(error)(f"in data[{places}]: {error}") from None
                 raise
-        return results
 
     def gather(self, values: Sequence[Any]) -> NDArray[Any]:
         """From a value or an array for each batch, one array in the order of the list."""
-        kinds = {v.dtype if type(v) is np.ndarray else np.asarray(v).dtype for v in values}
-        whole = np.empty(len(self.items), np.result_type(*kinds))
+        kind = np.result_type(*{np.asarray(value).dtype for value in values})
+        whole = np.empty(len(self.items), kind)
         for (places, _), value in zip(self.batches, values, strict=True):
             whole[places] = value
         return whole
@@ -67,20 +67,19 @@ def split_list(engine: Engine, data: Many, typed: bool) -> Parts:
         raise ValueError("data is empty; give at least one review")
     items = tuple(data.values() if isinstance(data, Mapping) else data)
     names = [*map(str, data)] if isinstance(data, Mapping) else names_of(items)
-    reviewers, rows = np.empty((2, len(items)), np.int64)
-    matrices = engine.survey(items, Review, typed, reviewers, rows)
-    if not reviewers.all():
-        plain = reviewers.tolist()
+    keys, rows = np.empty(len(items), np.uint16), np.empty(len(items), np.int32)
+    matrices = engine.survey(items, Review, typed, keys, rows)
+    if not keys.all():
+        plain = keys.tolist()
         items = tuple(item if plain[i] else _as_review(item, i) for i, item in enumerate(items))
-        matrices = engine.survey(items, Review, typed, reviewers, rows)
-    # Reviews of a like size then share a vector, and take the same branches.
-    order = (
-        (64 * reviewers + np.minimum(abs(rows) >> 1, 63)).astype(np.uint16).argsort(kind="stable")
+        matrices = engine.survey(items, Review, typed, keys, rows)
+    order = keys.argsort(kind="stable")
+    ends = keys[order].searchsorted(
+        np.arange(1, keys.max() // SIZE_CLASSES + 2, dtype=np.uint16) * SIZE_CLASSES
     )
-    ends = np.bincount(reviewers).cumsum().tolist()
-    batches = [*_others(items, sorted(order[: ends[0]].tolist()))]
-    for t in range(1, len(ends)):
-        if len(places := order[ends[t - 1] : ends[t]]):
+    batches = [*_others(items, order[: ends[0]].tolist())]
+    for t, (start, stop) in enumerate(pairwise(ends.tolist()), 1):
+        if len(places := order[start:stop]):
             batches.append((places, Listed(matrices, places, t, rows)))
     return Parts(items, names, batches)
 

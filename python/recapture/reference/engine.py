@@ -15,6 +15,7 @@ from recapture._base.threads import check_cancelled
 from recapture._inference.target import Target
 from recapture._model.declarations import (
     BIN_BITS,
+    SIZE_CLASSES,
     STATUSES,
     CountArrays,
     Evidence,
@@ -223,7 +224,11 @@ def score(
 
 
 def survey(
-    items: tuple[Any, ...], review: type, typed: bool, reviewers: Integers, rows: Integers
+    items: tuple[Any, ...],
+    review: type,
+    typed: bool,
+    keys: NDArray[np.uint16],
+    rows: NDArray[np.int32],
 ) -> tuple[Any, ...]:
     matrices = []
     for place, item in enumerate(items):
@@ -235,8 +240,9 @@ def survey(
         cells = vars(item)["matrix"] if whole and type(item) is review else item
         plain = type(cells) is np.ndarray and cells.ndim == 2 and cells.dtype in READ_IN_PLACE
         plain = plain and len(cells) <= MAX_DEFECTS_READ and cells.shape[1] <= MAX_REVIEWERS
-        reviewers[place] = cells.shape[1] if plain else 0
-        rows[place] = len(cells) * (1 if whole else -1) if plain else 0
+        size = min(len(cells) // 2, SIZE_CLASSES - 1) if plain and cells.shape[1] else 0
+        keys[place] = SIZE_CLASSES * cells.shape[1] + size if plain else 0
+        rows[place] = len(cells) if plain and whole else 0
         matrices.append(cells)
     return tuple(matrices)
 
