@@ -4,6 +4,7 @@
 #include <string>
 
 #include "arguments.hpp"
+#include "gil.hpp"
 
 namespace recapture {
 
@@ -20,16 +21,22 @@ void heartbeat(Index work) {
   since.work = 0;
   if (Clock::now() - since.time < std::chrono::milliseconds(50)) return;
   since.time = Clock::now();
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  if (check_cancelled) check_cancelled();
+  Unlocked::interrupt(check_cancelled.ptr());
 }
 
 namespace {
 
+// NumPy's own copy would release the GIL, without the care that `Unlocked` takes.
+template <class T>
+Array<T> copy_of(const T* values, std::vector<Index> shape) {
+  Array<T> array(shape);
+  std::copy_n(values, array.size(), array.mutable_data());
+  return array;
+}
+
 Array<Index> to_array(const Summary& summary) {
   static_assert(sizeof(Bin) == 3 * sizeof(Index));
-  return Array<Index>({Index(summary.size()), Index{3}}, &summary.data()->key);
+  return copy_of(&summary.data()->key, {Index(summary.size()), 3});
 }
 
 void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle counts,
@@ -38,7 +45,7 @@ void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle
   const TallyOutput out{read_counts({counts}), data<Index>(missed), data<Index>(total)};
   const Needs needs{out.counts.alone != nullptr, out.counts.overlap != nullptr,
                     out.counts.distinct != nullptr, out.counts.pairs != nullptr, grouped};
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   kernels(stop - start).tally(open.source, {start, stop}, needs, out);
 }
 
@@ -51,7 +58,7 @@ void fit(py::handle reviews, Index start, Index stop, py::handle spec, py::handl
   Evidence evidence({reviews});
   const Method method = read_method(spec);
   const EstimateOutput out = read_output({columns});
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   const auto fitter = method.make_fitter();
   for (Index i = 0; i < stop - start; ++i) {
     const Review& review = evidence[start + i];
@@ -69,7 +76,7 @@ void estimate(py::handle reviews, Index start, Index stop, py::handle spec, py::
   const OpenSource open(reviews, {start, stop});
   const Method method = read_method(spec);
   const EstimateOutput out = read_output({columns});
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   kernels(stop - start).estimate(open.source, {start, stop}, method, out);
 }
 
@@ -81,7 +88,7 @@ py::tuple estimate_one(py::handle review, py::handle spec) {
   double remaining, standard_error, lower, upper;
   std::uint8_t status;
   {
-    std::optional<py::gil_scoped_release> unlocked;  // Not worth it for a microsecond.
+    std::optional<Unlocked> unlocked;  // Not worth it for a microsecond.
     if (!small || method.make_fitter) unlocked.emplace();
     kernels(1).estimate(open.source, {0, 1}, method,
                         {&found, &remaining, &standard_error, &lower, &upper, &status});
@@ -154,7 +161,7 @@ py::list summarise(py::handle reviews, Index start, Index stop, const py::sequen
   for (const py::object array : errors) errors_out.push_back(data<double>(array));
   std::vector<Summary> summaries(methods.size());
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     kernels(stop - start)
         .summarise(open.source, {start, stop}, methods, scoring, summaries, errors_out);
   }
@@ -173,7 +180,7 @@ Array<Index> score(const Array<double>& columns, double effectiveness, bool rela
   const Outcomes outcomes{count, row(0), row(1), row(2), row(3), row(4), row(5), row(6)};
   Summary summary;
   {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     kernels(count).score(outcomes, scoring, summary);
   }
   return to_array(summary);
@@ -188,20 +195,22 @@ void draw_matrices(py::handle simulation, Index start, Index stop, py::handle ce
   const OpenSource open(simulation, {start, stop});
   const Index rows = array_of(cells).shape(1);
   bool* out = data<bool>(cells);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   kernels(stop - start).draw_matrices(open.source, {start, stop}, rows, out);
 }
 
 void profile(py::handle counts, bool equal_reviewers, py::handle values) {
-  kernels(array_of(values).size())
-      .profile(read_counts({counts}), equal_reviewers, values_of(values));
+  const CountArrays arrays = read_counts({counts});
+  const std::span<double> remainders = values_of(values);
+  const Unlocked unlocked;
+  kernels(Index(remainders.size())).profile(arrays, equal_reviewers, remainders);
 }
 
 void compare(py::handle counts, const py::sequence& specs, py::handle rows) {
   const CountArrays arrays = read_counts({counts});
   const std::vector<Method> methods = read_methods(specs);
   double* const out = data<double>(rows);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   kernels(1).compare(arrays, methods, out);
 }
 
@@ -210,7 +219,7 @@ void rarefy(py::handle counts, py::handle sizes, py::handle curves) {
   const std::span<double> reviewers = values_of(sizes);
   const Index reviews = array_of(curves).shape(0);
   double* const out = data<double>(curves);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   kernels(reviews).rarefy(arrays, reviews, reviewers, out);
 }
 
@@ -219,7 +228,7 @@ void ask(py::handle reviews, Index start, Index stop, py::handle spec, int quest
   Evidence evidence({reviews});
   const auto make = read_bayes({spec});
   double* const rows = data<double>(answers);
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   const auto model = make();
   for (Index i = start; i < stop; ++i) {
     double* const row = rows + i * answer_size;
@@ -232,20 +241,20 @@ template <auto member>
 auto of_first(py::handle review, py::handle spec) {
   Evidence evidence({review});
   const auto make = read_bayes({spec});
-  const py::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return std::invoke(member, make(), evidence[0]);
 }
 
 py::tuple posterior(py::handle review, py::handle spec) {
   const bayes::Table table = of_first<&bayes::Model::posterior>(review, spec);
   const Index size = table.counts.size();
-  return py::make_tuple(Array<double>(size, table.counts.data()),
-                        Array<double>(size, table.chances.data()));
+  return py::make_tuple(copy_of(table.counts.data(), {size}),
+                        copy_of(table.chances.data(), {size}));
 }
 
 Array<double> explanations(py::handle review, py::handle spec) {
   const auto rows = of_first<&bayes::Model::explanations>(review, spec);
-  return Array<double>({rows.size(), sizeof rows[0] / sizeof(double)}, &rows.data()->weight);
+  return copy_of(&rows.data()->weight, {Index(rows.size()), sizeof rows[0] / sizeof(double)});
 }
 
 void special(const std::string& name, py::handle values) {
@@ -270,8 +279,9 @@ void force_instruction_set(const std::optional<std::string>& name) {
 }  // namespace
 }  // namespace recapture
 
-PYBIND11_MODULE(_core, module) {
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace recapture;
+  py::dtype::of<double>();  // The first use of NumPy releases the GIL too.
   py::register_local_exception<NotZeroOrOne>(module, "NotZeroOrOne", PyExc_ValueError);
   module.def("tally", tally);
   module.def("estimate", estimate);

@@ -1,7 +1,6 @@
 """What the tests of sweeps share. Worker processes import the estimators from here."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -39,7 +38,7 @@ def kills_its_process_once(fuse, counts):
         except FileNotFoundError:
             pass
         else:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(9)
     return singletons(counts)
 
 
@@ -85,17 +84,18 @@ def python(*arguments, **options):
 
 
 @contextmanager
-def dask_cluster():
-    """Two worker processes, listening on loopback alone."""
+def dask_cluster(n_workers=2, **options):
+    """Workers that listen on loopback alone."""
     from distributed import Client, LocalCluster
 
     with (
         LocalCluster(
-            n_workers=2,
+            n_workers=n_workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            **options,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

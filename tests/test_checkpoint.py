@@ -2,9 +2,8 @@
 
 import errno
 import random
-import resource
-import signal
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -34,7 +33,7 @@ def expected():
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "run #1?.ckpt"
+    return tmp_path / ("run #1%20.ckpt" if sys.platform == "win32" else "run #1?.ckpt")
 
 
 def contents(folder):
@@ -82,7 +81,7 @@ def test_more_replicates_extend_the_run_and_fewer_are_refused(expected, path):
 
 
 KILLED = """
-import os, signal, sqlite3, sys
+import psutil, sqlite3, sys
 import sweeping
 from recapture._simulation import checkpoint as _checkpoint, tasks as _tasks
 
@@ -95,7 +94,7 @@ class Doomed(sqlite3.Connection):
         super().executemany(statement, rows)
         if rows[0][0] == 1:
             super().executemany(statement, [(0, 1, bytes(10**5), b"")])
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
 
 
 connect = sqlite3.connect
@@ -107,7 +106,7 @@ sweeping.sweep(checkpoint=sys.argv[1], workers=2)
 @pytest.mark.parametrize("deleted", [False, True])
 def test_a_run_killed_in_the_middle_of_a_save_resumes(expected, path, deleted):
     with sweeping.python("-c", KILLED, path) as child:
-        assert child.wait(60) == -signal.SIGKILL
+        assert child.wait(60) not in (0, 1)
     assert len(contents(path.parent)) == 2  # With its journal.
     if deleted:  # The journal that is left must not leak into another study.
         path.unlink()
@@ -131,6 +130,7 @@ def test_an_estimators_error_keeps_the_progress_for_its_repaired_self(expected, 
 @pytest.mark.usefixtures("short_tasks")
 @pytest.mark.parametrize("room", [0, 3000, 14_000, 30_000])
 def test_a_disk_that_fills_keeps_the_last_save(expected, path, room):
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:

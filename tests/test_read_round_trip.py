@@ -9,7 +9,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import xlsxwriter
 from hypothesis import given, settings, strategies as st
@@ -117,7 +116,7 @@ FORMATS = {
     "ods": ods,
     "json": records,
     "pandas": lambda rows: pd.DataFrame(rows[1:], columns=rows[0]),
-    "polars": lambda rows: pl.DataFrame(rows[1:], rows[0], orient="row"),
+    "polars": lambda rows: pytest.importorskip("polars").DataFrame(rows[1:], rows[0], orient="row"),
 }
 
 

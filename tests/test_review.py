@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -44,7 +43,9 @@ def test_a_bad_mask(seen, message):
         rc.Review(MATRIX, seen=seen)
 
 
-@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, lambda data: pytest.importorskip("polars").DataFrame(data), pa.table]
+)
 def test_a_frame_keeps_its_reviewers(make):
     frame = make({"Ash": [1, 1, 0], "Birch": [0, 1, 1]})
     review = rc.Review(frame)

@@ -1,7 +1,6 @@
 """Study files, and the command that runs them."""
 
 import os
-import pty
 import re
 import sys
 from contextlib import suppress
@@ -277,7 +276,7 @@ def test_the_table_is_printed_even_if_the_disk_fills(capsys, monkeypatch):
 
 def test_a_terminal_gets_a_progress_bar(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     with sweeping.python("-m", "recapture", "sweep", "study.toml", stderr=theirs) as child:
         os.close(theirs)
         shown = b""

@@ -1,7 +1,7 @@
 """A sweep's table depends on the seed alone, however the work is cut up and spread."""
 
-import signal
 import subprocess
+import time
 import tracemalloc
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -138,7 +138,7 @@ def test_few_tasks_are_in_flight_and_an_interrupt_cancels_them():
     executor = Lazy()
     with pytest.raises(KeyboardInterrupt):
         sweep(executor=executor, progress=sweeping.interrupt_at(0.5))
-    assert executor.most == 3
+    assert executor.most == 13
     assert executor.waiting
     assert all(future.cancelled() for future in executor.waiting)
 
@@ -205,7 +205,7 @@ def test_a_users_function_sees_our_replicates_in_batches():
 
 
 ENDLESS = """
-import signal, sys
+import signal, sys, threading
 import recapture as rc
 from recapture._simulation import tasks as _tasks
 
@@ -221,6 +221,8 @@ def announce(job, pieces, *rest):
 
 
 _tasks.run_task = announce
+# Windows cannot send Ctrl-C to one child, so it raises its own when its input ends.
+threading.Thread(target=lambda: (sys.stdin.read(), signal.raise_signal(signal.SIGINT))).start()
 method = (lambda counts: counts.found) if sys.argv[1] == "own" else sys.argv[1]
 try:
     rc.sweep(rc.Scenario(100, [0.3] * 5), method, 10**12, workers=int(sys.argv[2]),
@@ -233,11 +235,13 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize("workers", ["1", "2"])
 @pytest.mark.parametrize("method", ["mt-mle", "bayes", "own"])
 def test_ctrl_c_ends_a_task_midway_and_keeps_the_checkpoint(method, workers, tmp_path):
-    with sweeping.python("-c", ENDLESS, method, workers, tmp_path / "saved") as child:
+    with sweeping.python(
+        "-c", ENDLESS, method, workers, tmp_path / "saved", stdin=subprocess.PIPE
+    ) as child:
         child.stdout.readline()
         with pytest.raises(subprocess.TimeoutExpired):
             child.wait(0.1)
-        child.send_signal(signal.SIGINT)
+        child.stdin.close()
         assert child.wait(30) == 42
     assert saved(tmp_path / "saved")[0] > 0
 
@@ -281,3 +285,19 @@ def test_memory_grows_with_neither_replicates_nor_finished_summaries(monkeypatch
 def test_bad_arguments_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         sweep(**arguments)
+
+
+def slow(counts):
+    time.sleep(len(counts) * 1e-4)
+    return counts.found
+
+
+def test_an_adaptive_cluster_grows():
+    def progress(_):
+        if len(cluster.scheduler.workers) > 1:
+            raise KeyboardInterrupt
+
+    with sweeping.dask_cluster(n_workers=1, processes=False, protocol="tcp://") as client:
+        (cluster := client.cluster).adapt(minimum=1, maximum=8, interval="200 ms")
+        with pytest.raises(KeyboardInterrupt):  # The whole of it would take 30 s on one worker.
+            sweep(SCENARIOS[0], slow, 300_000, executor=client.get_executor(), progress=progress)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
-from itertools import product
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from recapture._model.grid import as_cell
 from recapture._model.methods import Method
 from recapture._model.prior import Prior, find_prior
 from recapture._model.scenario import Beta, LogitNormal, Scenario, equal_reviewers
+from recapture._simulation.lazy_scenarios import Grid, sample_of, scenarios_of
 from recapture._simulation.study_functions import import_function
 from recapture._simulation.sweep import parameter_names, sweep
 
@@ -32,7 +32,7 @@ MOST_SCENARIOS = 10**6
 
 
 def _arguments(kind: Any) -> list[str]:
-    return [field.name for field in fields(kind) if field.init]
+    return [each.name for each in fields(kind) if each.init]
 
 
 _STUDY_KEYS = (
@@ -54,13 +54,14 @@ _SHAPES = *_arguments(Beta), *_arguments(LogitNormal)
 class Study:
     """The arguments of `sweep` that decide its table."""
 
-    scenarios: list[Scenario]
+    scenarios: Sequence[Scenario]  # A list, unless they are very many.
     methods: list[Method]
     replicates: int
     seed: int | None = None
     effectiveness: float = 0.7
     detailed: bool = False
     baseline: Method | None = None
+    prior_files: tuple[Path, ...] = field(default=(), compare=False)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Study:
@@ -102,11 +103,12 @@ def _study(content: dict[str, Any], folder: Path) -> Study:
     replicates = whole_number("replicates", content["replicates"], 1, MAX_REPLICATES)
     seed = whole_number("seed", content["seed"], 0, 2**63 - 1) if "seed" in content else None
     effectiveness = number("effectiveness", content.get("effectiveness", Study.effectiveness), 0, 1)
-    scenarios: list[Scenario] = []
+    grids, room = [], MOST_SCENARIOS
     for count, entry in enumerate(_entries("scenarios", content), 1):
-        with _within(f"scenario {count}"):
-            scenarios += _scenarios(entry, MOST_SCENARIOS - len(scenarios))
-    parameter_names(scenarios)
+        with _within(place := f"scenario {count}"):
+            grids.append(_grid(entry, room, place))
+        room -= math.prod(grids[-1].shape)
+    parameter_names(sample_of(scenarios := scenarios_of(grids)))
     methods = []
     for count, entry in enumerate(_entries("methods", content), 1):
         with _within(f"method {count}"):
@@ -118,7 +120,11 @@ def _study(content: dict[str, Any], folder: Path) -> Study:
                 baseline, folder
             )
     detailed = flag("detailed", content.get("detailed", False))
-    return Study(scenarios, methods, replicates, seed, effectiveness, detailed, baseline)
+    tables = (
+        e for e in (*_entries("methods", content), content.get("baseline")) if type(e) is dict
+    )
+    files = tuple(folder / table["prior"] for table in tables if type(table.get("prior")) is str)
+    return Study(scenarios, methods, replicates, seed, effectiveness, detailed, baseline, files)
 
 
 def _entries(key: str, content: Mapping[str, Any]) -> list[Any]:
@@ -156,7 +162,7 @@ def _method(entry: Any, folder: Path) -> Method:
     return Method(**options)
 
 
-def _scenarios(entry: Any, room: int) -> Iterator[Scenario]:
+def _grid(entry: Any, room: int, place: str) -> Grid:
     _check_keys(entry, _SCENARIO_KEYS)
     fixed = _flatten({key: value for key, value in entry.items() if key != "grid"})
     with _within("grid"):
@@ -170,15 +176,19 @@ def _scenarios(entry: Any, room: int) -> Iterator[Scenario]:
     name, parameters = fixed.pop("name", ""), fixed.pop("parameters", {})
     if not isinstance(parameters, dict):
         raise TypeError(f"parameters is {parameters!r}; give a table, such as {{ team = 'A' }}")
-    for values in product(*axes.values()):
-        point = dict(zip(axes, values, strict=True))
+
+    @_within(place)
+    def make(places: Sequence[int]) -> Scenario:
+        point = {key: values[i] for (key, values), i in zip(axes.items(), places, strict=True)}
         columns = {key: as_cell(value) for key, value in (parameters | point).items()}
         setting = ", ".join(f"{key}={columns[key]}" for key in point)
         label = f"{name} ({setting})" if name and setting else name
         varied = _flatten(point)
         if twice := set(fixed) & set(varied):
             raise ValueError(f"{min(twice)} is also given outside the grid; give it once")
-        yield _scenario(fixed | varied, name=label, parameters=columns)
+        return _scenario(fixed | varied, name=label, parameters=columns)
+
+    return Grid(tuple(map(len, axes.values())), make, repr((sorted(fixed.items()), axes)))
 
 
 def _flatten(table: dict[str, Any]) -> dict[str, Any]:

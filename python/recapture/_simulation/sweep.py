@@ -6,25 +6,22 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import fields
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from recapture._base.arrays import Integers
 from recapture._base.checks import MAX_REPLICATES, flag, number, whole_number
 from recapture._base.progress import Meter
 from recapture._base.seeds import Seed, settle_seed
-from recapture._base.strict_json import json_ready
 from recapture._base.table import Table
 from recapture._base.threads import worker_count
-from recapture._model.engine import COMPILED, load
-from recapture._model.methods import Method, MethodLike, resolve, resolve_all
-from recapture._model.observed import observe
-from recapture._model.outside import estimate_outside
+from recapture._model.engine import COMPILED
+from recapture._model.methods import MethodLike, resolve, resolve_all
 from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
 from recapture._simulation.checkpoint import Checkpoint
-from recapture._simulation.replicates import Replicates, is_direct
+from recapture._simulation.identity import identify, label, options_of
+from recapture._simulation.lazy_scenarios import LazyScenarios, sample_of
+from recapture._simulation.replicates import is_direct
 from recapture._simulation.scoring import Scoring
 from recapture._simulation.summary import (
     COLUMNS,
@@ -36,7 +33,14 @@ from recapture._simulation.summary import (
     merge,
     with_errors,
 )
-from recapture._simulation.tasks import Job, Piece, estimation_cost, run_pieces, simulation_cost
+from recapture._simulation.tasks import (
+    MOST_WAITING,
+    Job,
+    Piece,
+    estimation_cost,
+    run_pieces,
+    simulation_cost,
+)
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -128,20 +132,23 @@ def sweep_with(
     with ExitStack() as cleanup:
         if checkpoint is not None:
             cleanup.callback(run.resume(checkpoint, adopt_seed=rng is None).save)
-        pieces = run.pieces()
-        run.recompute(pieces, workers, executor)
-        meter.work = sum(piece.cost * piece.span.stop for piece in pieces)
-        meter.advance(sum(piece.cost * piece.span.start for piece in pieces))
-        results = cleanup.enter_context(
-            closing(run_pieces(Job(scoring), pieces, workers, executor))
-        )
-        for piece, summaries in results:
+        run.recompute(workers, executor)
+        # Knowing each one's cost would delay a large study, whose scenarios so count alike.
+        places = range(len(run.scenarios))
+        few = len(places) <= MOST_WAITING
+        weights = [run.piece(place).cost for place in places] if few else [1] * len(places)
+        meter.work = sum(weights) * replicates
+        meter.advance(sum(weights[place] * done for place, done in run.done.items()))
+        results = run_pieces(Job(scoring), map(run.piece, places), workers, executor)
+        for piece, summaries in cleanup.enter_context(closing(results)):
             run.add(piece, summaries)
-            meter.advance(piece.cost * len(piece.span))
+            meter.advance(weights[piece.place] * len(piece.span))
     return run.table()
 
 
-def _scenario_list(scenarios: Scenario | Iterable[Scenario]) -> list[Scenario]:
+def _scenario_list(scenarios: Scenario | Iterable[Scenario]) -> Sequence[Scenario]:
+    if isinstance(scenarios, LazyScenarios):
+        return scenarios
     listed = list(scenarios) if isinstance(scenarios, Iterable) else [scenarios]
     if not listed:
         raise ValueError("scenarios is empty; give at least one Scenario")
@@ -166,19 +173,16 @@ class _Run:
     """Gathers the summaries. Only unfinished scenarios keep theirs in memory."""
 
     def __init__(
-        self, scoring: Scoring, scenarios: list[Scenario], replicates: int, seed: int
+        self, scoring: Scoring, scenarios: Sequence[Scenario], replicates: int, seed: int
     ) -> None:
-        self.scoring, self.scenarios, self.replicates, self.seed = (
-            scoring,
-            scenarios,
-            replicates,
-            seed,
-        )
+        self.scoring, self.scenarios = scoring, scenarios
+        self.replicates, self.seed = replicates, seed
+        self.estimating = estimation_cost(scoring.every_method)
         self.further = DETAILS * scoring.detailed + DIFFERENCES * bool(scoring.baseline)
-        self.parameters = parameter_names(scenarios, with_errors(self.further))
+        self.parameters = parameter_names(sample_of(scenarios), with_errors(self.further))
         if any(method.interactions for method in scoring.every_method):
-            _require_matrices(scenarios)
-        self.totals = [_total(scenario) for scenario in scenarios]
+            _require_matrices(sample_of(scenarios))
+        self.done: dict[int, int] = {}  # By the checkpoint, when this run began.
         self.saved: Checkpoint | None = None
         self.notes: tuple[str, ...] = ()
         self.unfinished: dict[int, list[Integers]] = {}
@@ -188,56 +192,21 @@ class _Run:
         self.saved = saved = Checkpoint(path)
         if adopt_seed and saved.study:
             self.seed = saved.study["seed"]
-        identity = {
-            "seed": self.seed,
-            "scenarios": [scenario._fingerprint.hex() for scenario in self.scenarios],
-            "methods": [self.identify(method) for method in self.scoring.methods],
-            "effectiveness": self.scoring.effectiveness,
-            "engine": "compiled" if self.scoring.engine == COMPILED else "reference",
-            "detailed": self.scoring.detailed or None,
-            "baseline": self.scoring.baseline and self.identify(self.scoring.baseline),
-        }
-        saved.begin(identity, self.replicates)
+        saved.begin(identify(self.scoring, self.scenarios, self.seed, saved.study), self.replicates)
+        self.done = saved.done
         for place, done in saved.done.items():
             if done == self.replicates and place not in saved.outdated:
                 self.finish(place, saved.load(place))
         return saved
 
-    def identify(self, method: Method) -> dict[str, Any]:
-        """Ours go by their options, and a user's function by its name and some of its answers.
+    def piece(self, place: int) -> Piece:
+        scenario = self.scenarios[place]
+        source = scenario._simulation(self.seed)
+        span = range(self.done.get(place, 0), self.replicates)
+        cost = simulation_cost(source) + self.estimating
+        return Piece(place, source, span, _total(scenario) is None, label(scenario), cost)
 
-        So a function may be repaired between two runs, but not swapped for another.
-        """
-        if isinstance(method.estimator, str):
-            options = {key: value for key, value in _options(method).items() if key != "name"}
-            revision = method._traits.revision
-            return options | ({"revision": revision} if revision > 1 else {})
-        first = self.scenarios[0]
-        digests = set()
-        for _ in range(2):  # A function that draws random numbers has only its name to go by.
-            batch = Replicates(self.scoring.engine, first._simulation(self.seed), range(32))
-            engine = load(self.scoring.engine)
-            columns = estimate_outside(engine, observe(engine, batch)[0], method, _label(first))
-            answers = [*columns[1], *columns[4], *(columns[3] if self.scoring.detailed else ())]
-            digests.add(sha256(" ".join(f"{x:.6g}" for x in answers).encode()).hexdigest())
-        return {"name": method.name, "answers": digests.pop() if len(digests) == 1 else None}
-
-    def pieces(self) -> list[Piece]:
-        done = self.saved.done if self.saved else {}
-        estimating = estimation_cost(self.scoring.every_method)
-        return [
-            Piece(
-                place,
-                source := scenario._simulation(self.seed),
-                range(done.get(place, 0), self.replicates),
-                self.totals[place] is None,
-                _label(scenario),
-                simulation_cost(source) + estimating,
-            )
-            for place, scenario in enumerate(self.scenarios)
-        ]
-
-    def recompute(self, pieces: list[Piece], workers: int, executor: Executor | None) -> None:
+    def recompute(self, workers: int, executor: Executor | None) -> None:
         """Replace what an earlier revision of a method left in the checkpoint."""
         if not self.saved or not self.saved.outdated:
             return
@@ -245,11 +214,12 @@ class _Run:
         scoring = self.scoring._replace(methods=[self.scoring.methods[index] for index in indices])
         self.notes = (
             f"Checkpoint {self.saved.name} had rows from an earlier version of "
-            f"{', '.join(method.name for method in scoring.methods)}, whose answers have changed. "
+            f"{', '.join(method.name for method in scoring.methods)}, whose answers may differ. "
             "Those are recomputed from the seed.",
         )
-        warnings.warn(self.notes[0], stacklevel=4)
-        again = [pieces[p]._replace(span=range(self.saved.done[p])) for p in self.saved.outdated]
+        if any(isinstance(m.estimator, str) for m in scoring.methods):  # Users know their edits.
+            warnings.warn(self.notes[0], stacklevel=4)
+        again = (self.piece(p)._replace(span=range(self.done[p])) for p in self.saved.outdated)
         fresh: list[Integers] = []
         with closing(run_pieces(Job(scoring), again, workers, executor)) as results:
             for (place, _, span, *_), more in results:
@@ -279,7 +249,7 @@ class _Run:
 
     def finish(self, place: int, summaries: Sequence[Integers]) -> None:
         engine, methods = self.scoring.engine, self.scoring.methods
-        scenario, total = self.scenarios[place], self.totals[place]
+        total = _total(scenario := self.scenarios[place])
         head = scenario.label, *map((scenario.parameters or {}).get, self.parameters)
         for index, summary in enumerate(summaries):
             values = figures(engine, summary, total, True)
@@ -290,14 +260,14 @@ class _Run:
 
     def table(self) -> Table:
         study = {
-            "scenarios": self.scenarios,
-            "methods": [_options(method) for method in self.scoring.methods],
+            "scenarios": list(self.scenarios),
+            "methods": [options_of(method) for method in self.scoring.methods],
             "replicates": self.replicates,
             "effectiveness": self.scoring.effectiveness,
             "resolution": RESOLUTION,
         }
         if self.scoring.baseline:
-            study["baseline"] = _options(self.scoring.baseline)
+            study["baseline"] = options_of(self.scoring.baseline)
         scores = *COLUMNS, *with_errors(self.further)
         columns = "scenario", *self.parameters, "method", "replicates", *scores
         shown = "scenario", "method", *(name for name in _SHOWN if name in scores)
@@ -310,7 +280,7 @@ def _require_matrices(scenarios: Iterable[Scenario]) -> None:
     for scenario in scenarios:
         if is_direct(scenario._model):
             raise ValueError(
-                f"{_label(scenario)} is so large that its tallies are drawn directly, and "
+                f"{label(scenario)} is so large that its tallies are drawn directly, and "
                 "interactions need the pairwise overlaps; give it every_trial=True"
             )
 
@@ -318,15 +288,3 @@ def _require_matrices(scenarios: Iterable[Scenario]) -> None:
 def _total(scenario: Scenario) -> int | None:
     """The true total, if every error of the remainder is also the error of that same total."""
     return None if scenario.random_count or scenario.false_alarms else sum(scenario.defects)
-
-
-def _label(scenario: Scenario) -> str:
-    return f"scenario {scenario.label!r}"
-
-
-def _options(method: Method) -> dict[str, Any]:
-    """Defaults too, since a later version could change them."""
-    if callable(method.estimator):
-        return {"name": method.name}
-    given = ((field.name, getattr(method, field.name)) for field in fields(method) if field.init)
-    return {name: json_ready(value) for name, value in given if value is not None}

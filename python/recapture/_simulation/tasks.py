@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,9 @@ _FIRST_COST = 2000.0  # Of a task, until one has been timed.
 # A scenario on which the methods return at once says nothing about the next one.
 _MOST_COST_A_SECOND = 1e9
 _MOST_PIECES = 256  # In a task, whose summaries all come back at once.
+MOST_WAITING = 4096  # Later pieces are not made yet.
+# Dask grows an adaptive cluster only when each worker has over five seconds of work waiting.
+_TASKS_A_REMOTE_WORKER = 12
 
 
 class Piece(NamedTuple):
@@ -75,11 +79,18 @@ class Cutter:
     """Sizes each task by how fast the last one ran. No result depends on where the cuts fall."""
 
     def __init__(self, pieces: Iterable[Piece], seconds: float, workers: int) -> None:
-        self.waiting = deque(piece for piece in pieces if piece.span)
-        self.left = _cost(self.waiting)
+        self.later = (piece for piece in pieces if piece.span)
+        self.waiting: deque[Piece] = deque()
+        self.left = 0
         self.seconds = seconds
         self.workers = workers
         self.budget = _FIRST_COST
+        self._refill()
+
+    def _refill(self) -> None:
+        more = list(islice(self.later, max(MOST_WAITING - len(self.waiting), 0)))
+        self.waiting += more
+        self.left += _cost(more)
 
     def cut(self) -> list[Piece]:
         task: list[Piece] = []
@@ -93,6 +104,7 @@ class Cutter:
             task.append(piece)
             budget -= piece.cost * len(piece.span)
         self.left -= _cost(task)
+        self._refill()
         return task
 
     def learn(self, task: Sequence[Piece], seconds: float) -> None:
@@ -111,7 +123,7 @@ def run_pieces(
 ) -> Generator[Result, None, None]:
     """Yield the summaries of each part of each piece, in order."""
     if executor is not None:
-        yield from _run_on(executor, job, Cutter(pieces, 1.0, workers))
+        yield from _run_on(executor, job, Cutter(pieces, 1.0, workers), _TASKS_A_REMOTE_WORKER)
         return
     # Ctrl-C stops a kernel at once, but has to wait for a user's function on another thread.
     theirs = any(callable(method.estimator) for method in job.scoring.every_method)
@@ -124,15 +136,15 @@ def run_pieces(
         yield from zip(task, summaries, strict=True)
         if workers > 1 and cutter.waiting:
             with thread_pool(workers) as pool:
-                yield from _run_on(pool, job, cutter)
+                yield from _run_on(pool, job, cutter, 2)
 
 
-def _run_on(executor: Executor, job: Job, cutter: Cutter) -> Iterator[Result]:
+def _run_on(executor: Executor, job: Job, cutter: Cutter, depth: int) -> Iterator[Result]:
     flying: deque[tuple[list[Piece], Future[Outcome]]] = deque()
     census = _Census(cutter.workers)
     try:
         while cutter.waiting or flying:
-            while cutter.waiting and len(flying) < 2 * cutter.workers + 1:
+            while cutter.waiting and len(flying) <= depth * cutter.workers:
                 task = cutter.cut()
                 # Dask would search bare arguments, element by element, for its own futures.
                 call = partial(run_task, job, task)

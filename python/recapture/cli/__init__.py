@@ -82,7 +82,16 @@ def _run(argv: Sequence[str] | None) -> int:
         arguments = _parser().parse_args(argv)
     except SystemExit:  # After --help or --version.
         return 0
+    if hasattr(arguments, "files"):
+        arguments.files = [file for name in arguments.files for file in _matches(name)]
     return int(arguments.run(arguments) or 0)
+
+
+def _matches(name: str) -> list[str]:
+    """Windows leaves wildcards to the program."""
+    from glob import glob
+
+    return [name] if os.path.exists(name) else sorted(glob(name)) or [name]
 
 
 def _message(error: Exception) -> str:

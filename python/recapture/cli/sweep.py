@@ -58,6 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
     _check_paths(arguments)
     workers = worker_count(arguments.workers)
     study = Study.load(arguments.study)
+    for file in study.prior_files:
+        check_distinct({"a prior of the study": str(file), "--output": arguments.output})
     if arguments.replicates is not None:
         study = replace(study, replicates=arguments.replicates)
     if arguments.plot is not None:
@@ -149,5 +151,6 @@ def _report(table: Table, most: int, seconds: float) -> Iterator[str]:
         baseline = printable(table.study["baseline"]["name"])
         yield f"MAE gap is the mean absolute error less that of {baseline}."
     yield f"A right call says whether {table.study['effectiveness']:.0%} of the defects were found."
+    yield from map(printable, table.notes)
     reviews = scenarios * table.study["replicates"]
     yield f"{reviews:,} simulated reviews, seed {table.seed}, {seconds:.1f} s."
