@@ -86,10 +86,10 @@ def python(*arguments, **options):
 @contextmanager
 def dask_cluster(n_workers=2, **options):
     """Workers that listen on loopback alone."""
-    from distributed import Client, LocalCluster
+    dask = pytest.importorskip("distributed")
 
     with (
-        LocalCluster(
+        dask.LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
             host="127.0.0.1",
@@ -97,6 +97,6 @@ def dask_cluster(n_workers=2, **options):
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             **options,
         ) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        dask.Client(cluster, set_as_default=False) as client,
     ):
         yield client

@@ -43,8 +43,8 @@ def work():
     while True:
         {call}
 class Slow:
-    def __del__(self, sleep=time.sleep):
-        sleep(0.2)
+    def __del__(self, wait=threading.Event().wait):
+        wait(0.2)
 np.slow = Slow()
 threading.Thread(target=work, daemon=True).start()
 time.sleep(0.2)

@@ -79,6 +79,7 @@ def test_groups_names_and_frames(path):
         (path.forecast(named), "expected"),
     ):
         for backend in "pandas", "polars":
+            pytest.importorskip(backend)
             frame = result.to_frame(backend)
             assert list(frame["review"]) == list(named)
             assert list(frame[column]) == result.to_dict()[column]

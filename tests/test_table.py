@@ -92,6 +92,7 @@ def test_csv_keeps_every_digit_and_no_formula(table, tmp_path):
 
 @pytest.mark.parametrize("backend", _table.BACKENDS)
 def test_frames(table, backend):
+    pytest.importorskip(backend)
     native = table.to_frame(backend)
     assert type(native).__module__.startswith(import_module(backend).__name__)
     frame = narwhals.from_native(native)

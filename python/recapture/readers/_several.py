@@ -98,7 +98,7 @@ def _with_header(cells: Cells, options: ReadOptions) -> Cells:
         return cells
     listed = Cells.from_columns([(options.defect_column or _KEY, cells.columns[0])])
     note = "A file of one column with no known heading was read as a list of defects."
-    return replace(listed, numbers=np.append(0, cells.numbers), notes=[note])
+    return replace(listed, numbers=np.insert(cells.numbers, 0, 0), notes=[note])
 
 
 def _check_keys(keys: list[Column]) -> None:

@@ -183,7 +183,7 @@ class Texts(Sequence[str]):
         firsts = np.flatnonzero(peaks[1:] != peaks[:-1]) + 1
         # Most often the names are numbered in order already, and need no sorting.
         if len(names) and names.min() == names[0] and peaks[-1] - names[0] == len(firsts):
-            return np.append(0, firsts), names - names[0]
+            return np.insert(firsts, 0, 0), names - names[0]
         _, first, places = np.unique(names, return_index=True, return_inverse=True)
         order = first.argsort(kind="stable")
         return first[order], order.argsort(kind="stable").astype(np.int32)[places]
