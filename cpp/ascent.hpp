@@ -13,8 +13,8 @@ class Ascent {
       : size(parameters), storage(size * (size + 1) / 2 + 6 * size, Real(0)) {}
 
   const int size;
-  Real value;
-  Real gain;  // Twice what the next step should add to the value.
+  Real value = 0;
+  Real gain = 0;  // Twice what the next step should add to the value.
 
   Real* point() { return &storage[0]; }
   Real* gradient() { return point() + size; }

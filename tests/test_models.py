@@ -148,6 +148,14 @@ def test_many_reviewers_need_no_table_of_cells():
         assert assert_paths_agree(matrix[:, :columns], method).status == "too-many-reviewers"
 
 
+def test_pairs_who_share_nothing_leave_the_poisson_term_its_estimate():
+    method = rc.Method(
+        "loglinear", interactions=[(0, 1), (1, 2), (2, 3), (4, 5)], heterogeneity="poisson"
+    )
+    for matrix in simulated(rc.Scenario.mh(600, 20, rc.LogitNormal(1), 0.006), 8):
+        assert assert_paths_agree(matrix, method).status == "ok"
+
+
 def test_tallies_do_for_all_but_interactions():
     review = rc.Review(simulated(DEPENDENT)[0])
     counts = rc.Counts(review.frequencies, review.per_reviewer)
@@ -268,6 +276,8 @@ def test_the_mixture_at_its_edges(path):
         return path.estimate(rc.Counts(frequencies), name)
 
     assert (fit(40, 1, 6, 9, 4).status, fit(40, 1, 6, 9, 4).remaining) == ("no-estimate", math.inf)
+    assert fit(961, 205, 13, 1).remaining == pytest.approx(1783.7, abs=0.1)  # M0 is at 1773.6.
+    assert fit(482, 906, 967, 460, 87).remaining > 100  # And here at 94.5.
     assert fit(9, 5, 2).status == "too-few-reviewers"
     assert fit(10, 30, 10, 0).total == fit(10, 30, 10, 0, name="m0-mle").total
 

@@ -13,7 +13,10 @@ namespace recapture::KERNELS {
 class LogLinear {
  public:
   LogLinear(const Method& method, int reviewers)
-      : patterns(method, reviewers), ascent(patterns.size), spare(6 * patterns.size, Real(0)) {}
+      : equal(method.equal_reviewers),
+        patterns(method, reviewers),
+        ascent(patterns.size),
+        spare(6 * patterns.size, Real(0)) {}
 
   Real log_likelihood;  // Of the patterns, given the number found.
 
@@ -23,7 +26,10 @@ class LogLinear {
     const Real f1 = counts.f(1);
     patterns.start(counts, n + 1 + f1 * f1 / (3 * counts.f(2) + 3), ascent.point());
     std::fill_n(ascent.step(), ascent.size, 0);
-    const Mask reached = ascent.climb(counts.finds > n, -infinity, tolerance, 2, [&] {
+    Mask wanted = counts.finds > n;
+    // With a reviewer who found everything, the intercept is sure to run off.
+    for (int j = 0; !equal && j < counts.reviewers; ++j) wanted &= counts.per_reviewer()[j] < n;
+    const Mask reached = ascent.climb(wanted, -infinity, tolerance, 2, [&] {
       log_odds = patterns(ascent);
       return complete(n, 1) - n * log_odds;
     });
@@ -147,11 +153,12 @@ class LogLinear {
                   max(exp(from + side * distance) - 1, 0));
   }
 
+  bool equal;
   Patterns patterns;
   Ascent ascent;
   Reals spare;
-  Mask usable;
-  Real n, tolerance, log_odds, remaining;
+  Mask usable{false};
+  Real n, tolerance, log_odds = 0, remaining;
   Real here, odds_here;  // The u and the log odds of being found where the profile was last taken.
 };
 

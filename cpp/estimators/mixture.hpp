@@ -65,8 +65,10 @@ class Mixture {
       place(high, 0.01, 1 - 0.25 * hard / n);
       climb(active);
     }
-    // From one class, with a trace of another.
+    // From one class, with a trace of an easier one, and then of a harder one.
     place(most - 0.5, finders, 0.1 / n);
+    climb(wanted & (most > fewest));
+    place(finders, fewest - 0.75, 0.99);
     climb(wanted & (most > fewest));
     return chosen.fail(ridge, no_estimate, infinity).fail(~wanted, no_overlap, infinity);
   }

@@ -39,7 +39,7 @@ class Patterns {
         {&ahead, width * width},  {&twice, t + 1}, {&given, linked.size() + 1}};
     std::size_t used = 0;
     for (const auto& part : parts) used += part.second;
-    storage.resize(used);
+    storage.assign(used, 0);
     for (Real* next = storage.data(); const auto& [start, length] : parts) {
       *start = std::exchange(next, next + length);
     }
@@ -145,7 +145,9 @@ class Patterns {
     for (int cell = 0; cell < cells; ++cell)
       by_linked[std::popcount(unsigned(cell))] += weights[cell];
 
-    const Real most = equal ? Real(t) : count + double(linked.size());
+    Real most = 0;  // Finders that a pattern can have.
+    for (int s = 1; s <= int(linked.size()); ++s) most = select(by_linked[s] > 0, s, most);
+    most += equal ? Real(double(free.size())) : count;
     Real top = -infinity;
     for (int k = 1; k <= t; ++k) {
       Real sum = centre * k;

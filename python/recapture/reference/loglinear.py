@@ -74,7 +74,9 @@ class LogLinear:
 
     def _fit(self) -> Point:
         self.patterns = Patterns(self.counts, self.spec)
-        if not (summit := self._climb(self.patterns.start, None)):
+        # With a reviewer who found everything, the intercept is sure to run off.
+        hopeless = not self.spec.equal_reviewers and self.n in self.counts.per_reviewer
+        if hopeless or not (summit := self._climb(self.patterns.start, None)):
             return failure("no-estimate", math.nan)
         log_odds, means = self._log_odds(summit.point)
         spread = 1 / self.n + means @ solve(summit.information, means)  # The intercept's variance.

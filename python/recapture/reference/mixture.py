@@ -34,7 +34,7 @@ class Mixture:
         return np.minimum(logit([first / self.t, second / self.t, share]), 46)
 
     def starts(self, finders: float) -> Iterator[Floats]:
-        """Each parts the defects by their finders, but for one beside M0's mean of `finders`."""
+        """Most part the defects by their finders. Two add a trace of another class to M0."""
         k, f, n = self.k, self.f, self.n
         fewest, most = k[1], k[-1]
         parts = (0, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 1) if most > fewest else ()
@@ -46,6 +46,7 @@ class Mixture:
                 yield self.place(high, 0.01, 1 - 0.25 * hard.sum() / n)
         if parts:
             yield self.place(most - 0.5, finders, 0.1 / n)
+            yield self.place(finders, fewest - 0.75, 0.99)
 
     def cells(self, point: Floats) -> tuple[Floats, Floats, Floats]:
         """For each k, ln(P_k / (1 - P_0)) with its gradient and minus its second derivatives."""
