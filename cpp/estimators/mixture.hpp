@@ -31,13 +31,14 @@ class Mixture {
     const Real finders = counts.finds / (n + chosen.remaining);
     place(finders, finders, 0.5);
     const Real tolerance = 1e-12 * n;
-    Real best = evaluate(counts);
+    const Real level = evaluate(counts);
+    Real best = level;
     Mask ridge(false);
     const auto climb = [&](const Mask& active) {
       if (!any(active)) return;
       std::fill_n(ascent.step(), 3, 0);
       const Mask reached =
-          ascent.climb(active, -infinity, tolerance, 2, [&] { return evaluate(counts); });
+          ascent.climb(active, -infinity, tolerance, 3, [&] { return evaluate(counts); });
       const Mask better = reached & (ascent.value > best + 100 * tolerance);
       Real rise = 0;
       for (int i = 0; i < 3; ++i) rise += odds_slope[i] * ascent.step()[i];
@@ -65,11 +66,24 @@ class Mixture {
       place(high, 0.01, 1 - 0.25 * hard / n);
       climb(active);
     }
-    // From one class, with a trace of an easier one, and then of a harder one.
-    place(most - 0.5, finders, 0.1 / n);
-    climb(wanted & (most > fewest));
-    place(finders, fewest - 0.75, 0.99);
-    climb(wanted & (most > fewest));
+    // A slight second class can hide from those. So add a trace of one where it helps most, on each
+    // side. A climb that starts above one class cannot fall back to it.
+    const Real unit = 1 / sqrt(max(finders * (1 - finders / t), 1));
+    for (const int side : {1, -1}) {
+      const auto add_trace = [&](const Real& distance) {
+        place(finders, finders, 1e-3 / sqrt(n));
+        ascent.point()[0] += side * unit * distance;
+      };
+      Real highest = level, chosen_distance = 0;
+      for (const double distance : {0.5, 1., 1.5, 2., 2.7, 3.5, 5., 9.}) {
+        add_trace(distance);
+        const Real value = evaluate(counts);
+        chosen_distance = select(value > highest, distance, chosen_distance);
+        highest = max(value, highest);
+      }
+      add_trace(chosen_distance);
+      climb(wanted & (highest > level + tolerance));
+    }
     return chosen.fail(ridge, no_estimate, infinity).fail(~wanted, no_overlap, infinity);
   }
 

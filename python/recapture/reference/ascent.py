@@ -36,7 +36,7 @@ def solve(information: Floats, vector: Floats) -> Floats:
     return solution
 
 
-def climb(function: Callable[[Floats], Any], start: Floats, tolerance: float) -> Summit | None:
+def climb(function: Callable[[Floats], Any], start: Floats, tolerance: float, times: int = 2) -> Summit | None:
     """`function` gives the value, gradient and information. Steps shrink until they lead uphill."""
     base, direction = start, np.zeros_like(start)
     best, share, reach, close = -math.inf, 1.0, 2.0, 0
@@ -51,7 +51,7 @@ def climb(function: Callable[[Floats], Any], start: Floats, tolerance: float) ->
             share /= 4
             continue
         close += gain <= tolerance
-        if close == 2:
+        if close == times:
             return Summit(point, value, information, step)
         reach = max(2, 2 * share * abs(direction).max())
         share = min(

@@ -33,8 +33,8 @@ class Mixture:
         """From each class's mean number of finders."""
         return np.minimum(logit([first / self.t, second / self.t, share]), 46)
 
-    def starts(self, finders: float) -> Iterator[Floats]:
-        """Most part the defects by their finders. Two add a trace of another class to M0."""
+    def starts(self) -> Iterator[Floats]:
+        """Each parts the defects by their number of finders."""
         k, f, n = self.k, self.f, self.n
         fewest, most = k[1], k[-1]
         parts = (0, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 1) if most > fewest else ()
@@ -44,9 +44,16 @@ class Mixture:
             yield self.place(high, hard @ k / hard.sum() - 0.5, easy.sum() / n)
             if cut == fewest:
                 yield self.place(high, 0.01, 1 - 0.25 * hard.sum() / n)
-        if parts:
-            yield self.place(most - 0.5, finders, 0.1 / n)
-            yield self.place(finders, fewest - 0.75, 0.99)
+
+    def traces(self, finders: float, least: float) -> Iterator[Floats]:
+        """M0, with a trace of an easier or a harder class where that most exceeds `least`."""
+        base = self.place(finders, finders, 1e-3 / math.sqrt(self.n))
+        unit = np.array([1 / math.sqrt(max(finders * (1 - finders / self.t), 1)), 0, 0])
+        for side in 1, -1:
+            points = (base + side * unit * far for far in (0.5, 1, 1.5, 2, 2.7, 3.5, 5, 9))
+            point = max(points, key=lambda point: self(point)[0])
+            if self(point)[0] > least:
+                yield point
 
     def cells(self, point: Floats) -> tuple[Floats, Floats, Floats]:
         """For each k, ln(P_k / (1 - P_0)) with its gradient and minus its second derivatives."""
@@ -114,8 +121,8 @@ def _search(frequencies: tuple[int, ...]) -> Point:
     model, n, chosen = Mixture(counts), counts.n, m0_mle(counts, 0)
     finders, tolerance = counts.s / (n + chosen.remaining), 1e-12 * n
     best = model(model.place(finders, finders, 0.5))[0]
-    for start in model.starts(finders):
-        summit = climb(model, start, tolerance)
+    for start in [*model.starts(), *model.traces(finders, best + tolerance)]:
+        summit = climb(model, start, tolerance, times=3)  # Its summits can be very flat.
         if not summit or summit.value <= best + 100 * tolerance:
             continue
         best = summit.value
