@@ -36,7 +36,9 @@ def solve(information: Floats, vector: Floats) -> Floats:
     return solution
 
 
-def climb(function: Callable[[Floats], Any], start: Floats, tolerance: float, times: int = 2) -> Summit | None:
+def climb(
+    function: Callable[[Floats], Any], start: Floats, tolerance: float, times: int = 2
+) -> Summit | None:
     """`function` gives the value, gradient and information. Steps shrink until they lead uphill."""
     base, direction = start, np.zeros_like(start)
     best, share, reach, close = -math.inf, 1.0, 2.0, 0
