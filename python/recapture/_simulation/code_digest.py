@@ -19,6 +19,7 @@ from typing import Any
 from recapture._simulation.study_functions import FileFunction
 
 _LIBRARIES = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_SITES = "site-packages", "dist-packages"
 _WRAPPERS = {
     partial: ("func", "args", "keywords"),
     MethodType: ("__func__", "__self__"),
@@ -82,7 +83,9 @@ class _Walk:
         if package in sys.stdlib_module_names or package == "recapture":
             return False
         file = getattr(sys.modules.get(str(module)), "__file__", None)
-        return package == self.package or not str(file).startswith(_LIBRARIES)
+        # Libraries may also come from the user's own site, or from another environment's.
+        installed = str(file).startswith(_LIBRARIES) or any(s in str(file) for s in _SITES)
+        return package == self.package or not installed
 
 
 def _attributes(owner: object) -> dict[str, Any]:
