@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 import recapture as rc
+import sweeping
 from recapture._simulation import checkpoint as _checkpoint
 from sweeping import REPLICATES, SCENARIOS, saved, short_tasks, sweep  # noqa: F401
 
@@ -155,3 +156,17 @@ def test_a_path_that_sqlite_cannot_open_is_not_called_damaged(tmp_path):
     with pytest.raises(OSError, match="unable to open") as caught:
         sweep(checkpoint=deep / "run.ckpt", replicates=10**12)
     assert "delete" not in str(caught.value)
+
+
+def test_an_unchanged_script_resumes_in_another_process(path):
+    program = """
+import sys, recapture as rc
+from scipy import stats
+NORMAL, NAMES, BASE = stats.norm(), [{("a", 1), ("b", 2), ("c", 3)}], rc.Method("mt-mle")
+def f(counts):
+    return rc.estimate(counts, BASE).remaining + NORMAL.cdf(len(NAMES))
+print(rc.sweep(rc.Scenario(30, [0.3] * 3), f, 50, rng=1, checkpoint=sys.argv[1]).notes)
+"""
+    for _ in range(2):
+        with sweeping.python("-c", program, path) as child:
+            assert child.communicate(timeout=60) == ("()\n", "")

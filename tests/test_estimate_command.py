@@ -192,7 +192,7 @@ def test_names_stay_text(run, tmp_path, monkeypatch, terminal):
     ("arguments", "message"),
     [
         (["missing.csv"], "missing.csv: No such file"),
-        ([INPUTS], "Is a directory"),
+        ([INPUTS], "Is a directory" if os.name == "posix" else "Permission denied"),
         ([], "required: FILE"),
         ([CLEAN, "--colour"], "unrecognized arguments"),
         ([CLEAN, "--effectiveness", "70"], "effectiveness is 70"),

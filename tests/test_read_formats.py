@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import sys
 import tracemalloc
 import zipfile
 from pathlib import Path
@@ -370,3 +371,9 @@ def test_a_damaged_file_is_read_or_refused(sample, where, cut, noise):
 )
 def test_any_table_is_read_or_refused(header, rows, options):
     read_or_refuse("\n".join(map(",".join, [header, *rows])).encode(), **options)
+
+
+def test_a_library_that_cannot_load_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(ImportError, match="python_calamine"):
+        rc.read(INPUTS / "second-sheet.xlsx")

@@ -13,8 +13,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
+from io import BytesIO
+from random import Random
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from recapture._simulation.study_functions import FileFunction
 
@@ -45,7 +49,7 @@ class _Walk:
 
     def parts(self, value: object, place: str) -> Iterator[tuple[str, bytes]]:
         """A digest for each value inside this one, under the way that leads to it."""
-        if isinstance(value, list | tuple | set | frozenset) and not _is_plain(value):
+        if isinstance(value, list | tuple) and not _is_plain(value):
             items = [*self._inside(value, dict(enumerate(value)), "")]
             yield place, sha256(repr(items).encode()).digest()
         elif (members := self._members(value)) is not None:
@@ -121,12 +125,20 @@ def _is_plain(items: Any) -> bool:
     return all(isinstance(item, int | float | str) for item in items)
 
 
+class _Pickler(pickle.Pickler):
+    def persistent_id(self, value: object) -> str | None:
+        """For what differs between runs: the order of a set, and a generator's state."""
+        if isinstance(value, set | frozenset):
+            return repr(sorted(map(repr, value)))
+        generators = Random, np.random.Generator, np.random.RandomState
+        return "random" if isinstance(value, generators) else None
+
+
 def _spelling(value: Any) -> bytes:
-    if isinstance(value, set | frozenset):  # Their order differs between runs.
-        value = sorted(map(repr, value))
     if isinstance(value, list | tuple):  # A pickle would show which items are one object.
         return repr(value).encode()
     try:
-        return pickle.dumps(value, protocol=5)
+        _Pickler(file := BytesIO(), protocol=5).dump(value)
     except Exception:  # Modules, locks and open files.
         return str(getattr(value, "__name__", type(value))).encode()
+    return file.getvalue()

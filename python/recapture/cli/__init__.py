@@ -7,6 +7,7 @@ function from the parsed arguments to an exit code. It imports what is slow insi
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -51,13 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             code = _run(argv)
         sys.stdout.flush()
         return code
-    except BrokenPipeError:
-        # Python flushes again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            # Python flushes again as it exits, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         _complain(_message(error))
         return BAD_INPUT
     except Exception:  # Python would exit with 1, which a gate takes for "reinspect".
@@ -66,6 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         lines = traceback.format_exc().splitlines()
         _tell(*lines, "recapture: an unexpected error, so there is no result")
         return FAILED
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows calls writing to one an invalid argument."""
+    unnamed = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and unnamed)
 
 
 def _complain(message: str) -> None:

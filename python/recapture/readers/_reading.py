@@ -136,7 +136,7 @@ def damage_reported(what: str) -> Iterator[None]:
     """The archive and workbook parsers raise a dozen kinds of error for a damaged file."""
     try:
         yield
-    except (RefusalError, MemoryError):
+    except (RefusalError, MemoryError, ImportError):
         raise
     except Exception as error:
         raise ValueError(
