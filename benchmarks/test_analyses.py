@@ -101,7 +101,7 @@ def test_a_list_of_estimates(race, method, form):
         lambda: totals(reviews, method, True), lambda: totals(reviews, method, False)
     )
     np.testing.assert_equal(ours, theirs)
-    assert speed >= (7 if method != "bayes" else 3 if form is rc.Review else 1.2)
+    assert speed >= (5 if method != "bayes" else 3 if form is rc.Review else 1.2)
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,9 @@ class Mixture {
     // A slight second class can hide from those. So add a trace of one where it helps most, on each
     // side. A climb that starts above one class cannot fall back to it.
     const Real unit = 1 / sqrt(max(finders * (1 - finders / t), 1));
+    const Mask slight = wanted & (best < level + 10);
     for (const int side : {1, -1}) {
+      if (!any(slight)) break;
       const auto add_trace = [&](const Real& distance) {
         place(finders, finders, 1e-3 / sqrt(n));
         ascent.point()[0] += side * unit * distance;
@@ -82,7 +84,7 @@ class Mixture {
         highest = max(value, highest);
       }
       add_trace(chosen_distance);
-      climb(wanted & (highest > level + tolerance));
+      climb(slight & (highest > level + tolerance));
     }
     return chosen.fail(ridge, no_estimate, infinity).fail(~wanted, no_overlap, infinity);
   }

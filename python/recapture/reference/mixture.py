@@ -121,7 +121,14 @@ def _search(frequencies: tuple[int, ...]) -> Point:
     model, n, chosen = Mixture(counts), counts.n, m0_mle(counts, 0)
     finders, tolerance = counts.s / (n + chosen.remaining), 1e-12 * n
     best = model(model.place(finders, finders, 0.5))[0]
-    for start in [*model.starts(), *model.traces(finders, best + tolerance)]:
+    level = best
+
+    def points() -> Iterator[Floats]:
+        yield from model.starts()
+        if best < level + 10:  # Only a slight second class can hide from those.
+            yield from model.traces(finders, level + tolerance)
+
+    for start in points():
         summit = climb(model, start, tolerance, times=3)  # Its summits can be very flat.
         if not summit or summit.value <= best + 100 * tolerance:
             continue
