@@ -18,7 +18,6 @@ from recapture._inference.target import Limit, Target
 from recapture._model.declarations import VERDICT_LEVEL
 from recapture._model.engine import Engine, kernels
 from recapture._model.listed import Many, Several, Single
-from recapture._model.methods import MethodOptions
 from recapture._model.prior import Prior
 from recapture._model.tallying import Data
 
@@ -144,14 +143,8 @@ def decide(
     'reinspect'
     """
     costs = reinspection_cost, escape_cost, extra_reviewers
-    options: MethodOptions = {
-        "confidence_level": confidence_level,
-        "prior": prior,
-        "grouped": grouped,
-    }
-    return decide_any(
-        kernels, data, Target.of(effectiveness, max_remaining), costs, workers, options
-    )
+    target = Target.of(effectiveness, max_remaining)
+    return decide_any(kernels, data, target, costs, workers, confidence_level, prior, grouped)
 
 
 def decide_any(
@@ -160,11 +153,19 @@ def decide_any(
     target: Target,
     costs: tuple[float | None, float | None, int | None],
     workers: int,
-    options: MethodOptions,
+    confidence_level: float,
+    prior: Prior | str | None,
+    grouped: bool,
 ) -> Decision:
-    typed = bool(target.most_by_type)
     return answer(
-        lambda each: decide_with(each, target, *costs), engine, data, workers, typed, **options
+        lambda each: decide_with(each, target, *costs),
+        engine,
+        data,
+        workers,
+        bool(target.most_by_type),
+        confidence_level=confidence_level,
+        prior=prior,
+        grouped=grouped,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Generic, overload
+from typing import Any, Generic, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -49,35 +49,27 @@ class Forecast(Result, Generic[Value, Word]):
         )
 
 
+class _Options(TypedDict, total=False):
+    prior: Prior | str | None
+    grouped: bool
+    workers: int
+
+
+class _ForecastOptions(_Options, total=False):
+    confidence_level: float
+
+
 @overload
 def forecast(
-    data: Single,
-    extra_reviewers: int = ...,
-    *,
-    confidence_level: float = ...,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Single, extra_reviewers: int = ..., **options: Unpack[_ForecastOptions]
 ) -> Forecast[float, str]: ...
 @overload
 def forecast(
-    data: Several,
-    extra_reviewers: int = ...,
-    *,
-    confidence_level: float = ...,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Several, extra_reviewers: int = ..., **options: Unpack[_ForecastOptions]
 ) -> Forecast[Floats, Strings]: ...
 @overload
 def forecast(
-    data: Data | Many,
-    extra_reviewers: int = ...,
-    *,
-    confidence_level: float = ...,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Data | Many, extra_reviewers: int = ..., **options: Unpack[_ForecastOptions]
 ) -> Forecast[Any]: ...
 def forecast(
     data: Data | Many,
@@ -121,30 +113,15 @@ def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
 
 @overload
 def reviewers_needed(
-    data: Single,
-    effectiveness: float = ...,
-    *,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Single, effectiveness: float = ..., **options: Unpack[_Options]
 ) -> float: ...
 @overload
 def reviewers_needed(
-    data: Several,
-    effectiveness: float = ...,
-    *,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Several, effectiveness: float = ..., **options: Unpack[_Options]
 ) -> Floats: ...
 @overload
 def reviewers_needed(
-    data: Data | Many,
-    effectiveness: float = ...,
-    *,
-    prior: Prior | str | None = ...,
-    grouped: bool = ...,
-    workers: int = ...,
+    data: Data | Many, effectiveness: float = ..., **options: Unpack[_Options]
 ) -> Any: ...
 def reviewers_needed(
     data: Data | Many,

@@ -16,6 +16,7 @@ from recapture._inference.target import Limit, Target
 from recapture._learning.fit import PriorFit, Start
 from recapture._learning.history import History
 from recapture._model.collection import Reviews
+from recapture._model.declarations import VERDICT_LEVEL
 from recapture._model.engine import Engine, kernels
 from recapture._model.methods import Method
 from recapture._model.prior import DEFAULT_DOUBT, Prior
@@ -112,7 +113,9 @@ def _score(review: Review, prior: Prior, surfaced: float, target: Target) -> dic
 
     actual = len(review.matrix) - review.found
     inquiry = Inquiry(
-        kernels, _before_escapes(review), Method("bayes", prior=prior, confidence_level=0.8)
+        kernels,
+        _before_escapes(review),
+        Method("bayes", prior=prior, confidence_level=VERDICT_LEVEL),
     )
     verdict = decide_with(inquiry, target, None, None, None).verdict
     predicted = bound = np.nan

@@ -14,7 +14,7 @@ from recapture._base.table import Table
 from recapture._inference.decide import verdicts
 from recapture._inference.inquiry import Inquiry, ask
 from recapture._inference.target import Target
-from recapture._model.declarations import Evidence, Question
+from recapture._model.declarations import VERDICT_LEVEL, Evidence, Question
 from recapture._model.engine import kernels
 from recapture._model.evidence import gather
 from recapture._model.methods import Method
@@ -36,7 +36,7 @@ def plan(
     prior: Prior | str | None = None,
     extra_reviewers: int | Iterable[int] | None = None,
     defects: int | None = None,
-    confidence_level: float = 0.8,
+    confidence_level: float = VERDICT_LEVEL,
     rng: Seed = 1,
 ) -> Table:
     """For each number of extra reviewers, the new defects expected and the chance of each verdict.

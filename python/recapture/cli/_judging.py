@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+from recapture._inference.target import EVERY_TYPE
 from recapture._model.prior import Prior, find_prior
 
 
@@ -33,4 +34,4 @@ def _limit(text: str) -> tuple[str, int]:
     name, _, most = text.rpartition("=")
     if not most.strip().isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is no limit; give one such as 5 or major=0")
-    return name.strip() or "all", int(most)
+    return name.strip() or EVERY_TYPE, int(most)

@@ -69,7 +69,8 @@ def _described(prior: Prior) -> Section:
 
 
 def _tested(table: Table) -> list[Section]:
-    learned, default = table.rows()[::2], table.rows()[1::2]
+    both = table.rows()
+    learned, default = both[::2], both[1::2]
     headings = "Prior", "Answered", "Predicted", "Actual", "Bound held", "Undecided", "Wrong passes"
     about = "Predicted and actual escapes are added up over the reviews that got an answer."
     title = "Each review predicted without its own escapes, and by a prior learned from the others"

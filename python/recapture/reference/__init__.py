@@ -120,14 +120,8 @@ def decide(
 ) -> Decision:
     """As `recapture.decide`."""
     costs = reinspection_cost, escape_cost, extra_reviewers
-    options: MethodOptions = {
-        "confidence_level": confidence_level,
-        "prior": prior,
-        "grouped": grouped,
-    }
-    return decide_any(
-        engine, data, Target.of(effectiveness, max_remaining), costs, workers, options
-    )
+    target = Target.of(effectiveness, max_remaining)
+    return decide_any(engine, data, target, costs, workers, confidence_level, prior, grouped)
 
 
 def compare_models(data: Data | Many, models: Method | Iterable[Method] | None = None) -> Table:
