@@ -39,10 +39,11 @@ add_custom_command(
   COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/cpp/declare.py ${declarations} declarations.hpp
   DEPENDS cpp/declare.py ${declarations})
 add_custom_target(declarations DEPENDS declarations.hpp)
-include_directories(${PROJECT_BINARY_DIR})
+include_directories(cpp ${PROJECT_BINARY_DIR})
 
 # NO_EXTRAS leaves out link-time optimisation, which could move code between instruction sets.
-pybind11_add_module(_core NO_EXTRAS cpp/bindings.cpp cpp/dispatch.cpp cpp/statistics.cpp)
+pybind11_add_module(_core NO_EXTRAS cpp/python/bindings.cpp cpp/cpu/dispatch.cpp
+                    cpp/cpu/statistics.cpp)
 add_dependencies(_core declarations)
 
 # One source, built once for each instruction set. A pack is `registers` vectors of `bytes`.
@@ -58,8 +59,8 @@ endfunction()
 # The method "bayes" has packs of 8 doubles on every instruction set.
 function(add_instruction_set name bytes)
   math(EXPR registers "64 / ${bytes}")
-  add_kernels(${name} cpp/kernels.cpp ${bytes} 4 ${ARGN})
-  add_kernels(bayes_${name} cpp/bayes/model.cpp ${bytes} ${registers} ${ARGN})
+  add_kernels(${name} cpp/cpu/kernels.cpp ${bytes} 4 ${ARGN})
+  add_kernels(bayes_${name} cpp/cpu/bayes/model.cpp ${bytes} ${registers} ${ARGN})
 endfunction()
 
 # The portable build comes first, so that the linker keeps its copy of any library function.
@@ -67,11 +68,11 @@ endfunction()
 add_instruction_set(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
   add_instruction_set(avx2 32 -mavx2)
-  add_kernels(narrow cpp/kernels.cpp 32 1 -mavx2)
+  add_kernels(narrow cpp/cpu/kernels.cpp 32 1 -mavx2)
   add_instruction_set(avx512 64 -mavx512f -mavx512dq -mavx512bw -mavx512vl)
   target_compile_definitions(_core PRIVATE RECAPTURE_X86)
 else()
-  add_kernels(narrow cpp/kernels.cpp 16 1)
+  add_kernels(narrow cpp/cpu/kernels.cpp 16 1)
 endif()
 
 install(TARGETS _core DESTINATION recapture)
