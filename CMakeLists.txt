@@ -43,7 +43,7 @@ include_directories(cpp ${PROJECT_BINARY_DIR})
 
 # NO_EXTRAS leaves out link-time optimisation, which could move code between instruction sets.
 pybind11_add_module(_core NO_EXTRAS cpp/python/bindings.cpp cpp/cpu/dispatch.cpp
-                    cpp/cpu/statistics.cpp)
+                    cpp/cpu/statistics.cpp cpp/cpu/summary.cpp)
 add_dependencies(_core declarations)
 
 # One source, built once for each instruction set. A pack is `registers` vectors of `bytes`.
@@ -76,3 +76,6 @@ else()
 endif()
 
 install(TARGETS _core DESTINATION recapture)
+# A GPU's kernels are compiled from these when they are first used.
+install(DIRECTORY cpp/lanes cpp/formulas cpp/cuda DESTINATION recapture/_kernels)
+install(FILES ${PROJECT_BINARY_DIR}/declarations.hpp DESTINATION recapture/_kernels)

@@ -91,7 +91,7 @@ _checkpoint.SECONDS_BETWEEN_SAVES, _tasks._MOST_COST_A_SECOND = 0, 50_000
 class Doomed(sqlite3.Connection):
     def executemany(self, statement, rows):
         self.execute("PRAGMA cache_size = 1")  # So that part of the save reaches the file.
-        super().executemany(statement, rows)
+        super().executemany(statement, rows := list(rows))
         if rows[0][0] == 1:
             super().executemany(statement, [(0, 1, bytes(10**5), b"")])
             psutil.Process().kill()
@@ -128,7 +128,7 @@ def test_an_estimators_error_keeps_the_progress_for_its_repaired_self(expected, 
 
 
 @pytest.mark.usefixtures("short_tasks")
-@pytest.mark.parametrize("room", [0, 3000, 14_000, 30_000])
+@pytest.mark.parametrize("room", [0, 3000, 56_000, 100_000])
 def test_a_disk_that_fills_keeps_the_last_save(expected, path, room):
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -139,7 +139,7 @@ def test_a_disk_that_fills_keeps_the_last_save(expected, path, room):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert caught.value.filename == str(path)
-    assert bool(saved(path)) >= (room == 30_000)
+    assert bool(saved(path)) >= (room == 100_000)
     assert sweep(checkpoint=path) == expected
     assert list(contents(path.parent)) == [path.name]
 
@@ -148,7 +148,7 @@ def test_a_disk_that_fills_keeps_the_last_save(expected, path, room):
 def test_a_full_disk_is_called_that(expected, path, monkeypatch):
     def cramped(*arguments, connect=sqlite3.connect, **options):
         database = connect(*arguments, **options)
-        database.execute("PRAGMA max_page_count = 7")
+        database.execute("PRAGMA max_page_count = 5")
         return database
 
     with monkeypatch.context() as patch:
@@ -219,7 +219,7 @@ def test_another_programs_database_is_not_even_opened(path, tmp_path_factory):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "format 2, which needs a newer recapture"),
+        ("PRAGMA user_version = 3", "format 3, which needs a newer recapture"),
         ("UPDATE progress SET done = 49", "damaged"),
         ("UPDATE progress SET scenario = scenario + 10", "damaged"),
         ("UPDATE progress SET summaries = 5", "damaged"),

@@ -162,7 +162,7 @@ def test_a_large_executor_is_filled_without_being_told_its_size():
 
 def test_a_worker_of_another_version_is_refused():
     with pytest.raises(ImportError, match=r"install 0\.0\.0 on it"):
-        _tasks.run_task(_tasks.Job(None, "0.0.0"), [])
+        _tasks.run_task(_tasks.Job(None, version="0.0.0"), [])
 
 
 def test_a_scenario_that_takes_no_time_does_not_make_the_next_task_endless():

@@ -3,7 +3,10 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "cpu/estimation.hpp"
+#include "cpu/sheet.hpp"
 #include "cpu/sources/counts.hpp"
+#include "cpu/sources/drawn.hpp"
 #include "cpu/sources/matrices.hpp"
 #include "cpu/sources/panels.hpp"
 #include "formulas/scores.hpp"
@@ -17,10 +20,6 @@ MatrixSource open(const Matrices& source, Needs needs) { return {source, needs};
 MatrixSource open(const MatrixList& source, Needs needs) { return {source, needs}; }
 SimulatedSource open(const Scenario& source, Needs needs) { return {source, needs}; }
 PanelSource open(const Panels& source, Needs needs) { return {source, needs}; }
-
-int reviewers(const Source& source) {
-  return std::visit([](const auto& s) { return s.reviewers; }, source);
-}
 
 // Calls `use(block, offset in the range, lanes in use)` for each block of reviews.
 template <class Use>
@@ -38,6 +37,12 @@ void each_block(const Source& source, Range range, Needs needs, Use use) {
         }
       },
       source);
+}
+
+Real load(const double* values, int count) {
+  Real pack = 0;
+  for (int lane = 0; lane < count; ++lane) pack[lane] = values[lane];
+  return pack;
 }
 
 template <class T>
@@ -62,9 +67,10 @@ void tally(const Source& source, Range range, Needs needs, const TallyOutput& ou
 }
 
 void estimate(const Source& source, Range range, const Method& method, const EstimateOutput& out) {
-  Estimation estimation(method, reviewers(source));
+  std::optional<Estimation> estimation;
   each_block(source, range, Needs{} | method, [&](const Block& block, Index at, int count) {
-    const Estimates estimates = estimation(block, true);
+    if (!estimation) estimation.emplace(method, block);
+    const Estimates estimates = (*estimation)(block, true);
     store(block.pooled.found, out.found + at, count);
     store(estimates.remaining, out.remaining + at, count);
     store(estimates.standard_error, out.standard_error + at, count);
@@ -74,34 +80,46 @@ void estimate(const Source& source, Range range, const Method& method, const Est
   });
 }
 
+Mask first_lanes(int count) { return to_real(lane_numbers()) < count; }
+
+Estimates given_baseline(const Details& details, Index at, int count) {
+  const auto column = [&](int i) { return load(details.baseline[i] + at, count); };
+  return {column(0), 0, column(1), column(2), ok};
+}
+
 void summarise(const Source& source, Range range, std::span<const Method> methods, Scoring scoring,
-               std::span<Summary> out, std::span<double* const> errors_out) {
+               const Details& details, std::span<Packed> out, std::span<double* const> errors_out) {
   Needs needs;
   std::vector<Estimation> estimations;
-  std::vector<Scorecard> cards;
+  std::vector<Sheet> sheets;
   for (const Method& method : methods) {
     needs = needs | method;
-    estimations.emplace_back(method, reviewers(source));
-    cards.emplace_back(scoring, errors_out.empty());
+    sheets.emplace_back(errors_out.empty());
   }
   each_block(source, range, needs, [&](const Block& block, Index at, int count) {
     const Truth truth{block.pooled.found, block.missed, block.total};
+    Estimates baseline;
+    if (details.baseline[0]) baseline = given_baseline(details, at, count);
     for (std::size_t m = 0; m < methods.size(); ++m) {
-      const Estimates estimates = estimations[m](block, scoring.detailed);
-      cards[m].add(estimates, truth, count);
-      if (scoring.detailed) {
-        const auto chance = estimations[m].chance(block, scoring.effectiveness);
-        cards[m].details->add(estimates, chance ? &*chance : nullptr, truth, at, count);
-      }
+      if (at == 0) estimations.emplace_back(methods[m], block);
+      const Estimates estimates = estimations[m](block, details.wanted);
+      const Scorer<Sheet> scorer{sheets[m], scoring, truth, first_lanes(count)};
+      scorer.score(estimates);
       if (!errors_out.empty())
         store(truth.relative_error(estimates.remaining), errors_out[m] + at, count);
+      if (!details.wanted) continue;
+      scorer.detail(estimates);
+      if (const auto chance = estimations[m].chance(block, scoring.effectiveness))
+        scorer.judge(*chance);
+      if (details.paired && m == 0) baseline = estimates;
+      if (details.paired || details.baseline[0]) scorer.compare(estimates, baseline);
     }
   });
-  for (std::size_t m = 0; m < methods.size(); ++m) cards[m].write(out[m]);
+  for (std::size_t m = 0; m < methods.size(); ++m) out[m] = pack(sheets[m].summary());
 }
 
-void score(const Outcomes& outcomes, Scoring scoring, Summary& out) {
-  Scorecard card(scoring);
+Packed score(const Outcomes& outcomes, Scoring scoring, const Details& details) {
+  Sheet sheet(true);
   for (Index at = 0; at < outcomes.count; at += lanes) {
     const int count = int(std::min<Index>(lanes, outcomes.count - at));
     const auto column = [&](const double* values) { return load(values + at, count); };
@@ -110,10 +128,12 @@ void score(const Outcomes& outcomes, Scoring scoring, Summary& out) {
         remaining, 0, outcomes.lower ? column(outcomes.lower) : 0, column(outcomes.upper),
         outcomes.status ? column(outcomes.status) : select(is_finite(remaining), ok, failed)};
     const Truth truth{column(outcomes.found), column(outcomes.missed), column(outcomes.total)};
-    card.add(estimates, truth, count);
-    if (scoring.detailed) card.details->add(estimates, nullptr, truth, at, count);
+    const Scorer<Sheet> scorer{sheet, scoring, truth, first_lanes(count)};
+    scorer.score(estimates);
+    if (details.wanted) scorer.detail(estimates);
+    if (details.baseline[0]) scorer.compare(estimates, given_baseline(details, at, count));
   }
-  card.write(out);
+  return pack(sheet.summary());
 }
 
 void draw_matrices(const Source& source, Range range, Index rows, bool* cells) {
@@ -138,10 +158,10 @@ void compare(const CountArrays& counts, std::span<const Method> methods, double*
   each_block(
       counts, {0, 1}, {.pairs = counts.pairs != nullptr}, [&](const Block& block, Index, int) {
         for (const Method& method : methods) {
-          InLanes model(method, counts.reviewers);
+          Estimation model(method, block);
           const Estimates fitted = model(block, false);
-          for (const Real& figure :
-               {fitted.remaining, fitted.standard_error, fitted.status, model.log_likelihood()})
+          for (const Real& figure : {fitted.remaining, fitted.standard_error, fitted.status,
+                                     counts.reviewers > 1 ? model.log_likelihood() : not_a_number})
             *rows++ = figure[0];
         }
       });
@@ -159,6 +179,17 @@ void rarefy(const CountArrays& counts, Index reviews, std::span<const double> si
   });
 }
 
+Single narrowed(const Real& x) {
+  Single singles = 0;
+  for (int lane = 0; lane < lanes; ++lane) singles[lane] = float(x[lane]);
+  return singles;
+}
+Real widened(const Single& x) {
+  Real reals;
+  for (int lane = 0; lane < lanes; ++lane) reals[lane] = x[lane];
+  return reals;
+}
+
 void special(const char* function, std::span<double> values) {
   const std::string_view name = function;
   transform(values, [&](const Real& x) {
@@ -169,6 +200,11 @@ void special(const char* function, std::span<double> values) {
     if (name == "normal_cdf") return normal_cdf(x);
     if (name == "stirling_error") return stirling_error(x).value;
     if (name == "digamma_excess") return digamma_excess(x).value;
+    if (name == "rough_power") return widened(rough_power(narrowed(x)));
+    if (name == "rough_normal_error") {  // The bits of `x` are both random words, by halves.
+      const Word first = bits(x), second = rotate_left(first, 32);
+      return widened(root(rough_square_radius(first)) * rough_sine(second)) - normal(first, second);
+    }
     throw std::invalid_argument("no such function");
   });
 }

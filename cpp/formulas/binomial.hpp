@@ -7,7 +7,7 @@ namespace recapture::KERNELS {
 
 // Inversion, for a mean below 10.
 inline Real binomial_by_search(Generator& random, const Real& n, double p, const Mask& wanted) {
-  Real u = Generator::uniform(random.next(wanted));
+  Real u = uniform(random.next(wanted));
   Real mass = exp(n * log1p(-p)), k = 0;
   Mask active = wanted & (u > mass);
   // The chance of passing 100 is below 1e-60; only rounding could carry a search that far.
@@ -30,8 +30,8 @@ inline Real binomial_by_rejection(Generator& random, const Real& n, double p, Ma
   const Real mode_error = stirling_error(hits).value + stirling_error(misses).value;
   Real result = 0;
   while (any(active)) {
-    const Real u = Generator::uniform(random.next(active)) - 0.5;
-    const Real v = Generator::uniform(random.next(active));
+    const Real u = uniform(random.next(active)) - 0.5;
+    const Real v = uniform(random.next(active));
     const Real edge = 0.5 - abs(u), k = floor((2 * a / edge + b) * u + (n * p + 0.5));
     const Mask possible = active & (k >= 0) & (k <= n);
     Mask accepted = possible & (edge >= 0.07) & (v <= squeeze);
@@ -48,13 +48,25 @@ inline Real binomial_by_rejection(Generator& random, const Real& n, double p, Ma
   return result;
 }
 
-inline Real binomial(Generator& random, const Real& n, double p) {
-  if (p > 0.5) return n - binomial(random, n, 1 - p);
+struct Drawn {
+  Real number;
+  Generator random;
+};
+
+// By value, so that a GPU can call it and still keep the caller's generator in registers.
+NOINLINE Drawn draw_binomial(Generator random, Real n, double chance) {
+  const double p = chance > 0.5 ? 1 - chance : chance;
   Real k = 0;
   const Mask large = n * p >= 10, small = (n * p > 0) & ~large;
   if (any(large)) k = binomial_by_rejection(random, select(large, n, 1e9), p, large);
   if (any(small)) k += binomial_by_search(random, select(small, n, 0), p, small);
-  return k;
+  return {chance > 0.5 ? n - k : k, random};
+}
+
+INLINE Real binomial(Generator& random, const Real& n, double p) {
+  const Drawn drawn = draw_binomial(random, n, p);
+  random = drawn.random;
+  return drawn.number;
 }
 
 // With this many trials the binomial is within 1e-21 of the Poisson.

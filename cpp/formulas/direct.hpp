@@ -12,19 +12,20 @@ namespace recapture::KERNELS {
 
 // The classes do not fix the pairwise overlaps, so the second pass gives their means given the
 // classes' sizes.
-inline void draw_directly(Generator& random, Real unfound, const double* probabilities,
-                          Tallies& out, Pass pass) {
+inline void draw_directly(Generator& random, Real unfound, const Chance* chances, Tallies& out,
+                          Pass pass) {
   struct Class {
     Real size = 0, weight = 0;  // `weight` sums over the members.
   };
   const int t = out.reviewers;
-  std::vector<Class> singles(t), shared(t + 1);
+  PerReviewer<Class> singles(t);
+  PerReviewer<Class, 1, 1> shared(t + 1);
   Real squares = 0;
-  for (int j = 0; j < t; ++j) {
+  UNROLL for (int j = 0; j < t; ++j) {
     const Real weight = out.per_reviewer()[j];
     Real finds = 0;
     const auto promote = [&](Class& from, Class& to) {
-      const Real number = binomial(random, from.size, probabilities[j]);
+      const Real number = binomial(random, from.size, chances[j].p);
       if (pass == Pass::weigh) {
         const Real carried = from.weight * (number / max(from.size, 1));
         squares += weight * (2 * carried + number * weight);
@@ -35,20 +36,20 @@ inline void draw_directly(Generator& random, Real unfound, const double* probabi
       to.size += number;
       finds += number;
     };
-    for (int k = j; k >= 2; --k) promote(shared[k], shared[k + 1]);
-    for (int first = 0; first < j; ++first) promote(singles[first], shared[2]);
+    UNROLL for (int k = j; k >= 2; --k) promote(shared[k], shared[k + 1]);
+    UNROLL for (int first = 0; first < j; ++first) promote(singles[first], shared[2]);
     Class fresh{unfound};
     promote(fresh, singles[j]);
     unfound = fresh.size;
     if (pass == Pass::count) out.per_reviewer()[j] += finds;
     heartbeat(16 * j * lanes);
   }
-  for (int j = 0; j < t; ++j) {
+  UNROLL for (int j = 0; j < t; ++j) {
     shared[1].size += singles[j].size;
     shared[1].weight += singles[j].weight;
     if (pass == Pass::count) out.alone()[j] += singles[j].size;
   }
-  for (int k = 1; k <= t; ++k) {
+  UNROLL for (int k = 1; k <= t; ++k) {
     if (pass != Pass::weigh) out.frequencies(pass)[k - 1] += shared[k].size;
     if (pass == Pass::weigh) out.overlap()[k - 1] += shared[k].weight;
   }

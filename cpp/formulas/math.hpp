@@ -6,15 +6,14 @@
 
 namespace recapture::KERNELS {
 
-constexpr double ln2 = 0.6931471805599453;
+constexpr double ln2 = 0.6931471805599453, pi = 3.141592653589793;
 
 // c[0] + c[1] x + ..., as two interleaved halves for a shorter chain.
 template <int N>
 INLINE Real polynomial(const Real& x, const double (&c)[N]) {
   const Real square = x * x;
   Real high = c[N - 1], low = c[N - 2];
-#pragma GCC unroll 16
-  for (int i = N - 3; i >= 0; i -= 2) {
+  UNROLL_CONSTANT for (int i = N - 3; i >= 0; i -= 2) {
     high = high * square + c[i];
     if (i > 0) low = low * square + c[i - 1];
   }

@@ -2,8 +2,7 @@
 // too.
 #pragma once
 
-#include <numbers>
-
+#include "formulas/data.hpp"
 #include "formulas/math.hpp"
 
 namespace recapture::KERNELS {
@@ -12,7 +11,7 @@ namespace recapture::KERNELS {
 class Generator {
  public:
   Generator() = default;
-  INLINE Generator(const std::array<std::uint64_t, 3>& key, const Word& replicate) : counter(1) {
+  INLINE Generator(const std::uint64_t (&key)[3], const Word& replicate) : counter(1) {
     const Word offset = (replicate + 1) * 0x9e3779b97f4a7c15;
     a = split_mix(offset + key[0]);
     b = split_mix(offset + key[1]);
@@ -43,17 +42,6 @@ class Generator {
     return result;
   }
 
-  // Box and Muller's transform.
-  INLINE Real normal() {
-    const Real radius = sqrt(-2 * log(uniform(next())));
-    return radius * sin(std::numbers::pi * (uniform(next()) - 0.5));
-  }
-
-  // Strictly between 0 and 1.
-  INLINE static Real uniform(const Word& word) {
-    return from_bits((word >> 12) | 0x3ff0000000000000) - (1 - 0x1p-53);
-  }
-
  private:
   INLINE static Word split_mix(Word x) {
     x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
@@ -64,42 +52,35 @@ class Generator {
   Word a, b, c, counter;
 };
 
+// Strictly between 0 and 1.
+INLINE Real uniform(const Word& word) {
+  return from_bits((word >> 12) | 0x3ff0000000000000) - (1 - 0x1p-53);
+}
+
+// Box and Muller's transform.
+INLINE Real normal(const Word& first, const Word& second) {
+  return sqrt(-2 * log(uniform(first))) * sin(pi * (uniform(second) - 0.5));
+}
+
+// The successes among the trials whose bits are set.
+//
 // Sixty-four trials at once. In round i a fair bit ends each trial that is still open, and the
 // outcome is the i-th binary digit of p, so a trial succeeds with probability sum d_i 2^-i = p.
 // The few that outlast the rounds take a whole word each, against p's next 64 digits.
-class Bernoulli {
- public:
-  explicit Bernoulli(double probability) : p(probability) {
-    double rest = p < 1 ? p : 0;
-    for (std::uint64_t& digit : digits) {
-      rest *= 2;
-      digit = rest >= 1 ? ~0ull : 0;
-      rest -= rest >= 1;
-    }
-    tail = static_cast<std::uint64_t>(rest * 0x1p64);
+INLINE Word bernoulli(Generator& random, const Chance& chance, const Word& trials) {
+  if (chance.p == 0 || chance.p == 1) return chance.p == 0 ? Word(0) : trials;
+  Word open = trials, hits = 0;
+  UNROLL_CONSTANT for (const std::uint64_t digit : chance.digits) {
+    hits ^= open & (hits ^ digit);
+    open &= random.next();
   }
-
-  // The successes among the trials whose bits are set.
-  INLINE Word draw(Generator& random, const Word& trials) const {
-    if (p == 0 || p == 1) return p == 0 ? Word(0) : trials;
-    Word open = trials, hits = 0;
-#pragma GCC unroll 8
-    for (const std::uint64_t digit : digits) {
-      hits ^= open & (hits ^ digit);
-      open &= random.next();
-    }
-    hits &= ~open;
-    while (any(open)) {
-      const Word rest = open & (open - 1);
-      hits = select_word(random.next(open != 0) < tail, hits | (open ^ rest), hits);
-      open = rest;
-    }
-    return hits;
+  hits &= ~open;
+  while (any(open)) {
+    const Word rest = open & (open - 1);
+    hits = select_word(random.next(open != 0) < chance.tail, hits | (open ^ rest), hits);
+    open = rest;
   }
-
- private:
-  double p;
-  std::uint64_t digits[8], tail;
-};
+  return hits;
+}
 
 }  // namespace recapture::KERNELS

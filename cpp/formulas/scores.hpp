@@ -1,7 +1,9 @@
-// Scores estimates against the truth, in memory that does not grow with their number.
+// Scores estimates against the truth. docs/reference/stored-data.md describes the keys and codes.
+//
+// A `Sheet` takes the scores: `count(key, mask)` adds the lanes of a mask to a counter, and
+// `bin(measure, codes)` adds each code but 0 to its bin.
 #pragma once
 
-#include "cpu/histogram.hpp"
 #include "formulas/estimate.hpp"
 
 namespace recapture::KERNELS {
@@ -20,23 +22,58 @@ struct Truth {
   }
 };
 
-// The scores that are kept only on request. `Rate` and `Measure` in declarations.py name them.
-class Details {
- public:
-  Details(Scoring rules, bool bins) : scoring(rules), binned(bins) {}
+// A value's code is its floating-point form, cut to 33 bits of fraction and made to rise with the
+// value. The top bits of the code choose a bin and the bin sums the rest, so that it knows the
+// mean of its values as well as their number. NaN and the lanes that are not wanted get 0.
+INLINE Word code_of(const Real& values, const Mask& wanted) {
+  constexpr int cut = 52 - fraction_bits;
+  constexpr std::uint64_t lowest = std::uint64_t(1023 + lowest_octave) << 52;
+  const Real size = min(max(abs(values), 0x1p-40), 0x1p87);
+  const Word steps = (bits(size) - (lowest - (1ull << (cut - 1)))) >> cut;
+  Word code = select_word(values < 0, zero_code - steps, zero_code + steps);
+  code = select_word(values == infinity, infinite_bin << residual_bits, code);
+  return select_word(wanted & (values == values), code, 0);
+}
 
-  // `chance` is that of having met the target, for the method "bayes".
-  void add(const Estimates& ours, const Real* chance, const Truth& truth, Index at, int count) {
-    present = to_real(lane_numbers()) < count;
-    const Marks own = mark(ours, truth);
-    const Mask finite = is_finite(ours.remaining);
+// Scores the reviews in the lanes that are `present`.
+template <class Sheet>
+struct Scorer {
+  Sheet& sheet;
+  const Scoring& scoring;
+  const Truth& truth;
+  Mask present;
+
+  INLINE void score(const Estimates& e) const {
+    const Mask finite = present & is_finite(e.remaining), met = truth.met(scoring.effectiveness);
+    sheet.bin(Measure::errors, code_of(e.remaining - truth.missed, present));
+    sheet.bin(Measure::widths, code_of(e.upper - e.remaining, finite));
+    if (scoring.relative) {
+      sheet.bin(Measure::relative_errors,
+                code_of(truth.relative_error(e.remaining), present & (truth.total > 0)));
+    }
+    sheet.count(covered, finite & (truth.missed <= e.upper));
+    sheet.count(decided_rightly,
+                present & ~(truth.passes(e.remaining, scoring.effectiveness) ^ met));
+    sheet.count(target_met, present & met);
+    Mask left = present;
+    for (int status = ok; any(left); ++status) {
+      const Mask these = left & (e.status <= status);
+      sheet.count(status < covered ? status : target_met + 1 + status - covered, these);
+      left ^= these;
+    }
+  }
+
+  // The further scores, which `Rate` and `Measure` in declarations.py name.
+  void detail(const Estimates& e) const {
+    const Marks own = mark(e);
+    const Mask finite = is_finite(e.remaining);
     note(Rate::lower_coverage, select(finite, own.lower, not_a_number));
     note(Rate::interval_coverage, select(finite, own.lower * own.upper, not_a_number));
     note(Measure::interval_widths, own.width);
-    if (chance) judge(*chance, truth.met(scoring.effectiveness));
-    if (!scoring.baseline[0]) return;
-    const auto column = [&](int i) { return load(scoring.baseline[i] + at, count); };
-    const Marks base = mark({column(0), 0, column(1), column(2), ok}, truth);
+  }
+
+  void compare(const Estimates& e, const Estimates& baseline) const {
+    const Marks own = mark(e), base = mark(baseline);
     note(Rate::failure_rate_difference, own.failed - base.failed);
     note(Rate::coverage_difference, own.upper - base.upper);
     note(Rate::lower_coverage_difference, own.lower - base.lower);
@@ -49,44 +86,9 @@ class Details {
          select(is_finite(own.width + base.width), own.width - base.width, not_a_number));
   }
 
-  void write_rates(Summary& out) const {
-    for (int key = 0; key < int(std::size(counts)); ++key) {
-      Index sum = 0;
-      for (int lane = 0; lane < lanes; ++lane) sum += Index(counts[key][lane]);
-      if (sum) out.push_back({first_rate_key + key, sum, 0});
-    }
-  }
-
-  void write_bins(Summary& out) {
-    for (int i = 0; i < int(std::size(histograms)); ++i)
-      histograms[i].write(Measure(first + i), out);
-  }
-
- private:
-  static constexpr int first = int(Measure::interval_widths);
-
-  // Each is NaN where it does not apply. An infinite estimate covers.
-  struct Marks {
-    Real failed, lower, upper, right, error, width;
-  };
-  static Real one_if(const Mask& holds) { return select(holds, 1, 0); }
-
-  Marks mark(const Estimates& e, const Truth& truth) const {
-    const Mask finite = is_finite(e.remaining);
-    const Real failure = select(e.remaining == infinity, 1, not_a_number);
-    const auto covers = [&](const Real& bound, const Mask& holds) {
-      return select(finite, select(bound == bound, one_if(holds), not_a_number), failure);
-    };
-    const double target = scoring.effectiveness;
-    return {one_if(~finite),
-            covers(e.lower, e.lower <= truth.missed),
-            covers(e.upper, truth.missed <= e.upper),
-            one_if(bits(truth.passes(e.remaining, target)) == bits(truth.met(target))),
-            select(finite, e.remaining - truth.missed, not_a_number),
-            select(finite, e.upper - e.lower, not_a_number)};
-  }
-
-  void judge(const Real& chance, const Mask& met) {
+  // `chance` is that of having met the target.
+  void judge(const Real& chance) const {
+    const Mask met = truth.met(scoring.effectiveness);
     const Mask pass = chance >= verdict_level, reinspect = chance <= 1 - verdict_level;
     note(Rate::pass_rate, one_if(pass));
     note(Rate::right_pass_rate, one_if(pass & met));
@@ -97,79 +99,34 @@ class Details {
     note(Rate::undecided_rate, one_if(~(pass | reinspect)));
   }
 
-  INLINE void note(Rate rate, const Real& score) {
-    for (int i = 0; i < 3; ++i) counts[3 * int(rate) + i] -= bits(present & (score == i - 1));
-  }
-  void note(Measure measure, const Real& values) {
-    if (binned) histograms[int(measure) - first].add(values, present);
-  }
+  // Each is NaN where it does not apply. An infinite estimate covers.
+  struct Marks {
+    Real failed, lower, upper, right, error, width;
+  };
+  static Real one_if(const Mask& holds) { return select(holds, 1, 0); }
 
-  Scoring scoring;
-  bool binned;
-  Mask present;
-  Word counts[3 * (int(Rate::decision_accuracy_difference) + 1)] = {};
-  Histogram histograms[int(Measure::width_differences) + 1 - first];
-};
-
-class Scorecard {
- public:
-  // Without `bins` it only counts, for a caller that keeps the errors itself.
-  explicit Scorecard(Scoring rules, bool bins = true) : scoring(rules), binned(bins) {
-    if (scoring.detailed) details = std::make_unique<Details>(rules, bins);
-  }
-
-  std::unique_ptr<Details> details;
-
-  // Of the first `count` lanes.
-  void add(const Estimates& estimates, const Truth& truth, int count) {
-    const Mask present = to_real(lane_numbers()) < count;
-    const Mask finite = present & is_finite(estimates.remaining);
-    if (binned) {
-      error_bins.add(estimates.remaining - truth.missed, present);
-      width_bins.add(estimates.upper - estimates.remaining, finite);
-    }
-    if (binned && scoring.relative) {
-      relative_bins.add(truth.relative_error(estimates.remaining), present & (truth.total > 0));
-    }
-    const Mask passes = truth.passes(estimates.remaining, scoring.effectiveness);
-    const Mask met = present & truth.met(scoring.effectiveness);
-    covering -= bits(finite & (truth.missed <= estimates.upper));
-    right -= bits(present) & ~(bits(passes) ^ bits(met));
-    meeting -= bits(met);
-    statuses[ok] += count;
-    if (!any(estimates.status != ok)) return;
-    for (int lane = 0; lane < count; ++lane) {
-      if (estimates.status[lane] == double(ok)) continue;
-      --statuses[ok];
-      ++statuses[int(estimates.status[lane])];
-    }
-  }
-
-  void write(Summary& out) {
-    for (int status = 0; status < covered; ++status) out.push_back({status, statuses[status], 0});
-    const auto write_sum = [&](Counter counter, const Word& counts) {
-      out.push_back({counter, 0, 0});
-      for (int lane = 0; lane < lanes; ++lane) out.back().count += Index(counts[lane]);
+  INLINE Marks mark(const Estimates& e) const {
+    const Mask finite = is_finite(e.remaining);
+    const Real failure = select(e.remaining == infinity, 1, not_a_number);
+    const auto covers = [&](const Real& bound, const Mask& holds) {
+      return select(finite, select(bound == bound, one_if(holds), not_a_number), failure);
     };
-    write_sum(covered, covering);
-    write_sum(decided_rightly, right);
-    write_sum(target_met, meeting);
-    for (int status = covered; status < status_count; ++status) {
-      if (statuses[status]) out.push_back({target_met + 1 + status - covered, statuses[status], 0});
-    }
-    if (details) details->write_rates(out);
-    error_bins.write(Measure::errors, out);
-    relative_bins.write(Measure::relative_errors, out);
-    width_bins.write(Measure::widths, out);
-    if (details) details->write_bins(out);
+    const double target = scoring.effectiveness;
+    return {one_if(~finite),
+            covers(e.lower, e.lower <= truth.missed),
+            covers(e.upper, truth.missed <= e.upper),
+            one_if(~(truth.passes(e.remaining, target) ^ truth.met(target))),
+            select(finite, e.remaining - truth.missed, not_a_number),
+            select(finite, e.upper - e.lower, not_a_number)};
   }
 
- private:
-  Scoring scoring;
-  bool binned;
-  Histogram error_bins, relative_bins, width_bins;
-  Word covering = 0, right = 0, meeting = 0;
-  Index statuses[status_count] = {};
+  INLINE void note(Rate rate, const Real& score) const {
+    for (int i = 0; i < 3; ++i)
+      sheet.count(first_rate_key + 3 * int(rate) + i, present & (score == i - 1));
+  }
+  INLINE void note(Measure measure, const Real& values) const {
+    sheet.bin(measure, code_of(values, present));
+  }
 };
 
 }  // namespace recapture::KERNELS

@@ -1,7 +1,5 @@
-// Simulated reviews, as tallies or as whole matrices.
+// The tallies of simulated reviews.
 #pragma once
-
-#include <algorithm>
 
 #include "formulas/direct.hpp"
 #include "formulas/trials.hpp"
@@ -10,10 +8,10 @@ namespace recapture::KERNELS {
 
 class SimulatedSource {
  public:
-  SimulatedSource(const Scenario& scenario, Needs needs)
+  SimulatedSource(const Scenario& scenario, Wanted needs)
       : s(scenario), trials(s), tallier(s.reviewers, needs) {}
 
-  int groups() const { return int(s.types.size()); }
+  int groups() const { return s.type_count; }
 
   void load(Block& block, Index first, int) {
     // Replaying the stream for a second pass takes no memory, unlike keeping the defects.
@@ -27,9 +25,9 @@ class SimulatedSource {
     block.pooled.clear(block.needs);
     for (Tallies& group : block.groups) group.clear(block.needs);
     run(Pass::count, block.needs.groups);
-    for (Tallies& group : block.groups) {
-      group.add_up();
-      block.pooled.add(group);
+    for (int g = 0; block.needs.groups && g < groups(); ++g) {
+      block.groups[g].add_up();
+      block.pooled.add(block.groups[g]);
     }
     block.pooled.add_up();
     block.missed = block.total - (block.pooled.found - false_alarms);
@@ -37,7 +35,9 @@ class SimulatedSource {
     if (block.needs.overlap && block.needs.groups) run(Pass::weigh, true);
     if (!block.needs.distinct) return;
     const auto recount = [&](bool grouped) { run(Pass::distinct, grouped); };
-    tallier.find_distinct(block, recount, std::ranges::none_of(s.types, &DefectType::direct));
+    bool comparable = true;
+    for (int g = 0; g < groups(); ++g) comparable &= !s.types[g].direct;
+    tallier.find_distinct(block, recount, comparable);
   }
 
  private:
@@ -45,8 +45,8 @@ class SimulatedSource {
   Real add_type(int type, Tallies& out, Pass pass) {
     const Real size = trials.draw_size(type);
     if (s.types[type].direct) {
-      const Real visible = size - binomial(trials.random, size, s.undetectable);
-      draw_directly(trials.random, visible, s.types[type].probabilities, out, pass);
+      const Real visible = size - binomial(trials.random, size, s.undetectable.p);
+      draw_directly(trials.random, visible, s.finds + Index{type} * s.reviewers, out, pass);
     } else {
       trials.draw(type, size,
                   [&](const Word* columns, const Word&) { tallier.add(columns, out, pass); });
@@ -59,41 +59,10 @@ class SimulatedSource {
     return size;
   }
 
-  Scenario s;
+  const Scenario& s;
   Trials trials;
   Tallier tallier;
   Real false_alarms;
 };
-
-// Each type's defects, then its false alarms, take the next rows.
-inline void draw_trials(const Scenario& s, Range range, Index rows, bool* cells) {
-  const int t = s.reviewers;
-  Trials trials(s);
-  for (Index first = range.start; first < range.stop; first += lanes) {
-    const int count = int(std::min<Index>(lanes, range.stop - first));
-    bool* row[lanes];
-    for (int lane = 0; lane < count; ++lane)
-      row[lane] = cells + (first - range.start + lane) * rows * t;
-    trials.start(first);
-    for (int type = 0; type < int(s.types.size()); ++type) {
-      trials.draw(type, trials.draw_size(type), [&](const Word* columns, const Word& defects) {
-        for (int lane = 0; lane < count; ++lane) {
-          const int height = std::bit_width(defects[lane]);
-          for (int j = 0; j < t; ++j) {
-            const std::uint64_t column = columns[j][lane];
-            for (int i = 0; i < height; ++i) row[lane][i * t + j] = column >> i & 1;
-          }
-          row[lane] += height * t;
-        }
-        heartbeat(64 * t * count);
-      });
-      trials.draw_false_alarms(type, [&](int j, const Real& number) {
-        for (int lane = 0; lane < count; ++lane) {
-          for (Index i = 0; i < Index(number[lane]); ++i, row[lane] += t) row[lane][j] = true;
-        }
-      });
-    }
-  }
-}
 
 }  // namespace recapture::KERNELS

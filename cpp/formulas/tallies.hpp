@@ -1,19 +1,15 @@
 // The counts that estimators work from, and how they are taken from words of 64 defects.
 #pragma once
 
-#include <bit>
-#include <vector>
-
-#include "lanes/packs.hpp"
+#include "formulas/storage.hpp"
 
 namespace recapture::KERNELS {
 
-using Reals = std::vector<Real>;
-
-inline Real load(const double* values, int count) {
-  Real pack = 0;
-  for (int lane = 0; lane < count; ++lane) pack[lane] = values[lane];
-  return pack;
+// The binary digits of a number.
+constexpr int digits_of(int n) {
+  int digits = 0;
+  while (n >> digits) ++digits;
+  return digits;
 }
 
 // Overlaps are weighted by the per-reviewer counts, so they take another pass over the defects. So
@@ -23,14 +19,14 @@ enum class Pass { count, weigh, distinct };
 // One review in each lane. `Counts` in python/recapture/_model/counts.py defines the fields.
 class Tallies {
  public:
-  Tallies(int t, Needs needs)
-      : reviewers(t), storage((needs.distinct ? 6 : 4) * t + padding + 1, Real(0)) {
-    if (needs.pairs) pairs.assign(t * (t - 1) / 2, 0);
-  }
+  Tallies(int t = 0, Wanted needs = {})
+      : reviewers(t),
+        pairs(needs.pairs ? t * (t - 1) / 2 : 0, Real(0)),
+        storage((needs.distinct ? 6 : 4) * t + padding + 1, Real(0)) {}
 
-  int reviewers;
-  Real found, finds;
-  Reals pairs;
+  Reviewers reviewers;
+  Real found = 0, finds = 0;
+  PerReviewer<Real, 0> pairs;
 
   // Defects with k finders. Orders up to 5 may be read whatever the number of reviewers.
   Real& f(int k) { return storage[k - 1]; }
@@ -47,7 +43,7 @@ class Tallies {
   // Where a pass adds the defects with one finder, two finders and so on.
   Real* frequencies(Pass pass) { return pass == Pass::distinct ? distinct() : &f(1); }
 
-  void clear(Needs needs) {
+  void clear(Wanted needs) {
     const int used = needs.overlap ? 3 * reviewers + 1 : (needs.alone ? 2 : 1) * reviewers;
     for (int k = 1; k <= reviewers; ++k) f(k) = 0;
     for (int i = 0; i < used; ++i) per_reviewer()[i] = 0;
@@ -57,7 +53,7 @@ class Tallies {
   // Overlaps do not add up, since the weights change.
   void add(const Tallies& other) {
     for (int i = 0; i < 3 * reviewers + padding; ++i) storage[i] += other.storage[i];
-    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] += other.pairs[i];
+    for (int i = 0; i < int(pairs.size()); ++i) pairs[i] += other.pairs[i];
   }
 
   void spread_first_lane() {
@@ -76,15 +72,17 @@ class Tallies {
 
  private:
   static constexpr int padding = 4;
-  Reals storage;
+  PerReviewer<Real, 4, padding + 1> storage;
 };
 
 // A source fills a block with `load(block, first, count)`. Lanes past `count` hold leftovers.
 struct Block {
-  Block(int reviewers, int group_count, Needs wanted)
-      : needs(wanted), pooled(reviewers, wanted), missed(0), total(0) {
-    if (needs.groups) groups.assign(group_count, pooled);
-  }
+  Block(int reviewers, int group_count, Wanted wanted)
+      : needs(wanted),
+        pooled(reviewers, wanted),
+        groups(wanted.groups ? group_count : 0, pooled),
+        missed(0),
+        total(0) {}
 
   // Copies a lone review to every lane, so that the lanes can share out its work.
   void spread_first_lane() {
@@ -92,26 +90,26 @@ struct Block {
     for (Tallies& group : groups) group.spread_first_lane();
   }
 
-  Needs needs;
+  Wanted needs;
   int count = lanes;  // The lanes in use.
   Tallies pooled;
-  std::vector<Tallies> groups;
-  Real missed, total;  // The truth, where the source knows it.
+  PerGroup<Tallies> groups;  // Only if `needs.groups`.
+  Real missed, total;        // The truth, where the source knows it.
 };
 
 // Adds defects to tallies. Bit i of `columns[j]` says that reviewer j found defect i.
 class Tallier {
  public:
-  Tallier(int reviewers, Needs needs)
+  Tallier(int reviewers, Wanted needs)
       : t(reviewers),
         alone(needs.alone),
-        exactly(std::bit_ceil(unsigned(t + 1))),
-        signatures(needs.distinct ? t : 0, Word(0)),
+        exactly(1 << digits_of(t)),
+        signatures(needs.distinct ? reviewers : 0, Word(0)),
         counted(signatures),
         masked(signatures) {}
 
   void add(const Word* columns, Tallies& out, Pass pass) {
-    if (pass == Pass::distinct) return count_distinct(columns, out);
+    if (!signatures.empty() && pass == Pass::distinct) return count_distinct(columns, out);
     classify(columns);
     if (pass == Pass::count) {
       count(columns, out);
@@ -171,7 +169,7 @@ class Tallier {
     for (Tallies& group : block.groups) start(group);
     if (again) add_all(false);
     if (again && block.needs.groups) add_all(true);
-    std::fill(signatures.begin(), signatures.end(), 0);
+    for (Word& signature : signatures) signature = 0;
   }
 
  private:
@@ -194,9 +192,9 @@ class Tallier {
   void classify(const Word* columns) {
     Word digits[10];
     int used = 0;
-    for (int j = 0; j < t; ++j) {
+    UNROLL for (int j = 0; j < t; ++j) {
       Word carry = columns[j];
-      for (int d = 0; d < used; ++d) {
+      UNROLL for (int d = 0; d < used; ++d) {
         const Word digit = digits[d];
         digits[d] = digit ^ carry;
         carry &= digit;
@@ -204,8 +202,8 @@ class Tallier {
       if (j + 1 == 1 << used) digits[used++] = carry;
     }
     exactly[0] = ~0ull;
-    for (int d = 0; d < used; ++d) {
-      for (int k = 0; k < 1 << d; ++k) {
+    UNROLL for (int d = 0; d < used; ++d) {
+      UNROLL for (int k = 0; k < 1 << d; ++k) {
         const Word members = exactly[k];
         exactly[k] = members & ~digits[d];
         exactly[k + (1 << d)] = members & digits[d];
@@ -261,10 +259,10 @@ class Tallier {
     heartbeat(8 * t * lanes);
   }
 
-  int t;
+  Reviewers t;
   bool alone;
-  std::vector<Word> exactly;                      // [k]: the defects with k finders.
-  std::vector<Word> signatures, counted, masked;  // For each reviewer.
+  PerReviewer<Word, 2> exactly;  // [k]: the defects with k finders.
+  PerReviewer<Word, 0> signatures, counted, masked;
 };
 
 // Fills a block from a source without groups. `add_all(pass)` adds every defect to `block.pooled`.

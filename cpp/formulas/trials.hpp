@@ -1,20 +1,15 @@
 // Who finds which defect under a scenario, 64 defects at a time.
 #pragma once
 
-#include <vector>
-
 #include "formulas/binomial.hpp"
+#include "formulas/unequal.hpp"
 
 namespace recapture::KERNELS {
 
 class Trials {
  public:
   explicit Trials(const Scenario& scenario)
-      : s(scenario), t(s.reviewers), copies(s.dependence), hidden(s.undetectable), columns(t) {
-    for (const DefectType& type : s.types) {
-      for (int j = 0; j < t; ++j) finds.emplace_back(type.per_defect ? 0 : type.probabilities[j]);
-    }
-  }
+      : s(scenario), t(s.reviewers), columns(t), unequal(t, s.has_unequal) {}
 
   Generator random;
 
@@ -30,17 +25,12 @@ class Trials {
   template <class Use>
   void draw(int type, const Real& size, Use use) {
     for (Index row = 0; any(size > double(row)); row += 64) {
-      Word defects;
-      if (s.random_count) {
-        for (int lane = 0; lane < lanes; ++lane)
-          defects[lane] = first_bits(Index(size[lane]) - row);
-        const Generator earlier = random;
-        draw_word(type, row, defects);
-        random.keep(defects != 0, earlier);
-      } else {
-        defects = first_bits(s.types[type].size - row);
-        draw_word(type, row, defects);
-      }
+      Word defects = first_bits(s.types[type].size - row);
+      for (int lane = 0; s.random_count && lane < lanes; ++lane)
+        defects[lane] = first_bits(Index(size[lane]) - row);
+      if (s.random_count) before_word = random;
+      draw_word(type, row, defects);
+      if (s.random_count) random.keep(defects != 0, before_word);
       use(columns.data(), defects);
       if (row > 0 && row % 256 == 0) heartbeat(32 * t * lanes);
     }
@@ -50,67 +40,38 @@ class Trials {
   template <class Use>
   void draw_false_alarms(int type, Use use) {
     const double mean = s.types[type].false_alarms;
-    for (int j = 0; mean > 0 && j < t; ++j) use(j, poisson(random, mean));
+    if (mean == 0) return;
+    UNROLL for (int j = 0; j < t; ++j) use(j, poisson(random, mean));
   }
 
  private:
   static std::uint64_t first_bits(Index n) { return n <= 0 ? 0 : n < 64 ? (1ull << n) - 1 : ~0ull; }
 
   void draw_word(int type, Index row, const Word& defects) {
-    const bool one_by_one = s.types[type].per_defect || s.difficulty != Difficulty::equal;
-    if (one_by_one) draw_each_defect(s.types[type], row, defects);
-    if (!s.types[type].per_defect && s.difficulty != Difficulty::logit_normal) {
+    const Chance* const finds = s.finds + Index{type} * t;
+    const bool one_by_one = s.types[type].matrix || s.difficulty != Difficulty::equal;
+    if (one_by_one) unequal.draw(s, type, row, defects, random, columns.data());
+    if (!s.types[type].matrix && s.difficulty != Difficulty::logit_normal) {
       Generator local = random;  // In registers.
-      for (int j = 0; j < t; ++j) {
-        columns[j] = finds[type * t + j].draw(local, one_by_one ? columns[j] : defects);
-      }
+      UNROLL for (int j = 0; j < t; ++j) columns[j] =
+          bernoulli(local, finds[j], one_by_one ? columns[j] : defects);
       random = local;
     }
-    for (int j = 1; s.dependence > 0 && j < t; ++j) {
-      columns[j] ^= copies.draw(random, columns[j] ^ columns[j - 1]);
+    if (s.dependence.p > 0) {
+      UNROLL for (int j = 1; j < t; ++j) columns[j] ^=
+          bernoulli(random, s.dependence, columns[j] ^ columns[j - 1]);
     }
-    if (s.undetectable > 0) {
-      const Word visible = ~hidden.draw(random, defects);
-      for (Word& column : columns) column &= visible;
+    if (s.undetectable.p > 0) {
+      const Word visible = ~bernoulli(random, s.undetectable, defects);
+      UNROLL for (Word& column : columns) column &= visible;
     }
   }
 
-  void draw_each_defect(const DefectType& type, Index row, const Word& defects) {
-    for (Word& column : columns) column = 0;
-    Generator local = random;
-    for (int i = 0; i < 64 && any(defects >> i); ++i) {
-      const Word bit = defects & (1ull << i);
-      const Generator earlier = local;
-      const auto uniform = [&] { return Generator::uniform(local.next()); };
-      if (type.per_defect) {
-        const double* p = type.probabilities + (row + i) * t;
-        for (int j = 0; j < t; ++j) columns[j] |= bit & bits(uniform() < p[j]);
-      } else if (s.difficulty == Difficulty::beta) {
-        // Polya's urn gives the trials of a beta-distributed probability without drawing it.
-        Real successes = s.shape[0];
-        for (int j = 0; j < t; ++j) {
-          const Mask hit = uniform() * (s.shape[0] + s.shape[1] + j) < successes;
-          successes = select(hit, successes + 1, successes);
-          columns[j] |= bit & bits(hit);
-        }
-      } else {
-        const Real odds = exp(s.shape[0] * local.normal());
-        for (int j = 0; j < t; ++j) {
-          const Real u = uniform();
-          const double p = type.probabilities[j];
-          columns[j] |= bit & bits(u * (1 - p) < (1 - u) * p * odds);
-        }
-      }
-      if (s.random_count) local.keep(bit != 0, earlier);
-    }
-    random = local;
-  }
-
-  Scenario s;
-  int t;
-  std::vector<Bernoulli> finds;  // (types, reviewers)
-  Bernoulli copies, hidden;
-  std::vector<Word> columns;
+  const Scenario& s;
+  Reviewers t;
+  Generator before_word{};
+  PerReviewer<Word> columns;
+  UnequalTrials unequal;
 };
 
 }  // namespace recapture::KERNELS

@@ -89,16 +89,13 @@ inline Method read_method(py::handle spec) {
   const Fields f{spec};
   const auto estimator = Estimator(f.get<int>(F::estimator));
   using Pairs = decltype(Method::interactions);
-  return {estimator,
-          Bound(f.get<int>(F::bound)),
-          f.get<int>(F::option),
-          f.get<bool>(F::grouped),
-          f.get<double>(F::z),
-          f.get<double>(F::radius),
-          f.get<int>(F::every_column_below),
-          read_fitter(estimator, f),
-          f.get<bool>(F::equal_reviewers),
-          py::len(f[F::interactions]) ? f.get<Pairs>(F::interactions) : Pairs{}};
+  const bool interacts = py::len(f[F::interactions]) > 0;
+  return {
+      {estimator, Bound(f.get<int>(F::bound)), f.get<int>(F::option), f.get<bool>(F::grouped),
+       f.get<double>(F::z), f.get<double>(F::radius), f.get<bool>(F::equal_reviewers), interacts},
+      f.get<int>(F::every_column_below),
+      read_fitter(estimator, f),
+      interacts ? f.get<Pairs>(F::interactions) : Pairs{}};
 }
 
 inline std::vector<Method> read_methods(const py::sequence& specs) {
@@ -165,24 +162,45 @@ inline MatrixList read_list(Fields f, Range range, std::vector<Matrices>& items)
   return list;
 }
 
-inline DefectType read_type(Fields f) {
-  using F = DefectTypeField;
-  const py::array probabilities = array_of(f[F::probabilities]);
-  return {f.get<Index>(F::size), data<double>(probabilities), probabilities.ndim() == 2,
-          f.get<bool>(F::direct), f.get<double>(F::false_alarms)};
-}
+// What a `Scenario` points to.
+struct ScenarioTables {
+  std::vector<DefectType> types;
+  std::vector<Chance> finds;
+  std::vector<Rough> rough;
+};
 
-inline Scenario read_scenario(Fields f, std::vector<DefectType>& types) {
+// `place(items, count)` returns the address at which the kernels will find those items.
+template <class Place>
+Scenario read_scenario(Fields f, ScenarioTables& tables, Place place) {
   using F = SimulationField;
-  for (const py::handle type : f[F::types]) types.push_back(read_type({type}));
-  return {f.get<std::array<std::uint64_t, 3>>(F::key),
-          f.get<int>(F::reviewers),
-          types,
-          Difficulty(f.get<int>(F::difficulty)),
-          f.get<std::array<double, 2>>(F::shape),
-          f.get<bool>(F::random_count),
-          f.get<double>(F::dependence),
-          f.get<double>(F::undetectable)};
+  Scenario s{};
+  std::ranges::copy(f.get<std::array<std::uint64_t, 3>>(F::key), s.key);
+  s.reviewers = f.get<int>(F::reviewers);
+  s.difficulty = Difficulty(f.get<int>(F::difficulty));
+  s.random_count = f.get<bool>(F::random_count);
+  s.shape = f.get<std::array<double, 2>>(F::shape);
+  s.dependence = Chance(f.get<double>(F::dependence));
+  s.undetectable = Chance(f.get<double>(F::undetectable));
+  for (const py::handle entry : f[F::types]) {
+    using T = DefectTypeField;
+    const Fields type{entry};
+    const py::array probabilities = array_of(type[T::probabilities]);
+    const double* const p = data<double>(probabilities);
+    const bool per_defect = probabilities.ndim() == 2;
+    s.has_unequal |= per_defect || s.difficulty != Difficulty::equal;
+    tables.types.push_back({type.get<Index>(T::size),
+                            per_defect ? place(p, probabilities.size()) : nullptr,
+                            type.get<bool>(T::direct), type.get<double>(T::false_alarms)});
+    for (int j = 0; j < s.reviewers; ++j) {
+      tables.finds.emplace_back(per_defect ? 0 : p[j]);
+      tables.rough.push_back(prepare_rough(s, j, tables.finds.back().p));
+    }
+  }
+  s.type_count = int(tables.types.size());
+  s.types = place(tables.types.data(), tables.types.size());
+  s.finds = place(tables.finds.data(), tables.finds.size());
+  s.rough = place(tables.rough.data(), tables.rough.size());
+  return s;
 }
 
 inline Panels read_panels(Fields f) {
@@ -212,7 +230,7 @@ struct OpenSource {
     if (kind == "CountArrays")
       source = read_counts({object});
     else if (kind == "Simulation")
-      source = read_scenario({object}, types);
+      source = read_scenario({object}, tables, [](const auto* first, Index) { return first; });
     else if (kind == "Listed")
       source = read_list({object}, range, items);
     else if (kind == "Panels")
@@ -221,7 +239,7 @@ struct OpenSource {
       throw py::type_error("expected a source of reviews");
   }
 
-  std::vector<DefectType> types;
+  ScenarioTables tables;
   std::vector<Matrices> items;
   Source source;
 };

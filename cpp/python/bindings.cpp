@@ -1,6 +1,7 @@
 // The module recapture._core. Python has checked the arguments and made the output arrays;
 // this file only unpacks them and releases the GIL. _model/engine.py lists the calls.
 #include <chrono>
+#include <deque>
 #include <string>
 
 #include "python/arguments.hpp"
@@ -32,11 +33,6 @@ Array<T> copy_of(const T* values, std::vector<Index> shape) {
   Array<T> array(shape);
   std::copy_n(values, array.size(), array.mutable_data());
   return array;
-}
-
-Array<Index> to_array(const Summary& summary) {
-  static_assert(sizeof(Bin) == 3 * sizeof(Index));
-  return copy_of(&summary.data()->key, {Index(summary.size()), 3});
 }
 
 void tally(py::handle reviews, Index start, Index stop, bool grouped, py::handle counts,
@@ -144,51 +140,97 @@ py::tuple survey(const py::tuple& items, py::handle review_type, bool typed, py:
   return matrices;
 }
 
-Scoring read_scoring(double effectiveness, bool relative, bool detailed, py::handle baseline) {
+// `baseline` is None, True for the first method, or an array.
+Details read_details(bool detailed, py::handle baseline) {
+  if (!py::isinstance<py::array>(baseline)) return {detailed, !baseline.is_none(), {}};
   const double* const first = data<double>(baseline);
-  if (!first) return {effectiveness, relative, detailed, {}};
   const Index count = array_of(baseline).shape(1);
-  return {effectiveness, relative, detailed, {first, first + count, first + 2 * count}};
+  return {detailed, false, {first, first + count, first + 2 * count}};
 }
 
-py::list summarise(py::handle reviews, Index start, Index stop, const py::sequence& specs,
-                   double effectiveness, bool relative, const py::sequence& errors, bool detailed,
-                   py::handle baseline) {
-  const Scoring scoring = read_scoring(effectiveness, relative, detailed, baseline);
-  const OpenSource open(reviews, {start, stop});
+// All the parts under one release of the GIL, which threads would otherwise queue for.
+py::list summarise(const py::list& parts, const py::sequence& specs, double effectiveness,
+                   bool detailed, py::handle baseline, const py::sequence& errors) {
+  struct Part {
+    Range range;
+    bool relative;
+    OpenSource open;
+  };
+  std::deque<Part> opened;
+  for (const py::handle entry : parts) {
+    const Fields f{entry};
+    const py::handle span = f[PartField::span];
+    const Range range{span.attr("start").cast<Index>(), span.attr("stop").cast<Index>()};
+    opened.push_back({range, f.get<bool>(PartField::relative), {f[PartField::source], range}});
+  }
+  const Details details = read_details(detailed, baseline);
   const std::vector<Method> methods = read_methods(specs);
   std::vector<double*> errors_out;
   for (const py::object array : errors) errors_out.push_back(data<double>(array));
-  std::vector<Summary> summaries(methods.size());
+  std::vector<Packed> summaries(opened.size() * methods.size());
   {
     const Unlocked unlocked;
-    kernels(stop - start)
-        .summarise(open.source, {start, stop}, methods, scoring, summaries, errors_out);
+    for (Packed* out = summaries.data(); const auto& [range, relative, open] : opened) {
+      kernels(range.stop - range.start)
+          .summarise(open.source, range, methods, {effectiveness, relative}, details,
+                     {out, methods.size()}, errors_out);
+      out += methods.size();
+    }
   }
-  py::list arrays;
-  for (const Summary& summary : summaries) arrays.append(to_array(summary));
-  return arrays;
+  py::list result;
+  for (const Packed& summary : summaries) result.append(py::bytes(summary));
+  return result;
 }
 
-Array<Index> score(const Array<double>& columns, double effectiveness, bool relative, bool detailed,
-                   py::handle baseline) {
-  const Scoring scoring = read_scoring(effectiveness, relative, detailed, baseline);
+py::bytes score(const Array<double>& columns, double effectiveness, bool relative, bool detailed,
+                py::handle baseline) {
+  const Details details = read_details(detailed, baseline);
   const Index count = columns.shape(1);
   const auto row = [&](int i) {
     return i < columns.shape(0) ? columns.data() + i * count : nullptr;
   };
   const Outcomes outcomes{count, row(0), row(1), row(2), row(3), row(4), row(5), row(6)};
-  Summary summary;
+  Packed summary;
   {
     const Unlocked unlocked;
-    kernels(count).score(outcomes, scoring, summary);
+    summary = kernels(count).score(outcomes, {effectiveness, relative}, details);
   }
-  return to_array(summary);
+  return summary;
 }
 
-Statistics describe_measure(const Array<Index>& summary, int measure, bool keep_infinite) {
-  const std::span bins(reinterpret_cast<const Bin*>(summary.data()), summary.shape(0));
-  return describe(bins, Measure(measure), keep_infinite);
+py::bytes pack_bins(const Array<Index>& bins) {
+  static_assert(sizeof(Bin) == 3 * sizeof(Index));
+  return pack({reinterpret_cast<const Bin*>(bins.data()), std::size_t(bins.shape(0))});
+}
+
+py::bytes merge_summaries(const std::vector<std::string_view>& summaries) {
+  Packed total;
+  {
+    const Unlocked unlocked;
+    total = merge(summaries);
+  }
+  return total;
+}
+
+Array<double> describe_summaries(const std::vector<std::string_view>& summaries,
+                                 bool keep_infinite) {
+  Array<double> rows({summaries.size(), sizeof(Description) / sizeof(double)});
+  auto* const out = reinterpret_cast<Description*>(rows.mutable_data());
+  {
+    const Unlocked unlocked;
+    describe(summaries, keep_infinite, out);
+  }
+  return rows;
+}
+
+// The bytes of a `Scenario` for a GPU. `upload(bytes)` copies those there and returns the address.
+py::bytes lay_out(py::handle simulation, const py::function& upload) {
+  ScenarioTables tables;
+  const Scenario s = read_scenario({simulation}, tables, [&]<class T>(const T* first, Index count) {
+    const auto view = py::memoryview::from_memory(first, count * Index(sizeof(T)));
+    return reinterpret_cast<const T*>(py::cast<std::uintptr_t>(upload(view)));
+  });
+  return {reinterpret_cast<const char*>(&s), sizeof s};
 }
 
 void draw_matrices(py::handle simulation, Index start, Index stop, py::handle cells) {
@@ -287,13 +329,13 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   module.def("estimate", estimate);
   module.def("estimate_one", estimate_one<>);
   module.def("estimate_small", estimate_small);
-  module.def("summarise", summarise, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
-             py::arg(), py::arg("errors_out") = py::tuple(), py::arg("detailed") = false,
-             py::arg("baseline") = py::none());
-  module.def("score", score, py::arg(), py::arg(), py::arg(), py::arg("detailed") = false,
-             py::arg("baseline") = py::none());
+  module.def("summarise", summarise);
+  module.def("score", score);
+  module.def("pack", pack_bins);
+  module.def("merge", merge_summaries);
+  module.def("lay_out", lay_out);
   module.def("survey", survey);
-  module.def("describe", describe_measure);
+  module.def("describe", describe_summaries);
   module.def("draw_matrices", draw_matrices);
   module.def("ask", ask);
   module.def("posterior", posterior);

@@ -7,6 +7,7 @@
 
 #include "cpu/bayes/api.hpp"
 #include "cpu/immortal.hpp"
+#include "formulas/data.hpp"
 #include "formulas/math.hpp"
 
 namespace recapture::KERNELS {

@@ -7,6 +7,8 @@
 
 namespace recapture::KERNELS {
 
+using Reals = std::vector<Real>;
+
 class Ascent {
  public:
   explicit Ascent(int parameters)

@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "cpu/api.hpp"
 #include "cpu/estimators/ascent.hpp"
 #include "formulas/math.hpp"
 

@@ -1,6 +1,7 @@
 // Tallies to and from NumPy's arrays.
 #pragma once
 
+#include "cpu/api.hpp"
 #include "formulas/tallies.hpp"
 
 namespace recapture::KERNELS {

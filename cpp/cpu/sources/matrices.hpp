@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "cpu/api.hpp"
 #include "formulas/tallies.hpp"
 
 namespace recapture::KERNELS {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cpu/api.hpp"
 #include "formulas/tallies.hpp"
 
 namespace recapture::KERNELS {

@@ -9,7 +9,7 @@ namespace recapture::KERNELS {
 // through (rank, ln finders) follows from the frequencies.
 class DetectionProfile {
  public:
-  explicit DetectionProfile(int t) : logs(t + 1), distances(t + 1) {
+  explicit DetectionProfile(int t) : logs(t ? t + 1 : 0), distances(logs.size()) {
     for (int k = 1; k <= t; ++k) logs[k] = log(Real(k));
   }
 
@@ -50,7 +50,7 @@ class DetectionProfile {
   }
 
  private:
-  Reals logs, distances;
+  PerReviewer<Real, 1, 1> logs, distances;
 };
 
 }  // namespace recapture::KERNELS

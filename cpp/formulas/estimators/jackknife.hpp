@@ -1,8 +1,6 @@
 // Burnham and Overton's jackknife.
 #pragma once
 
-#include <algorithm>
-
 #include "formulas/estimators/point.hpp"
 
 namespace recapture::KERNELS {

@@ -1,14 +1,12 @@
 // Likelihood-ratio bounds on the sum of several groups' remainders.
 #pragma once
 
-#include <span>
-
 #include "formulas/estimators/likelihood_bound.hpp"
 
 namespace recapture::KERNELS {
 
 // Below their peaks the log-likelihoods are concave, so the best split gives them equal scores.
-inline Real joint_lower_bound(std::span<const Likelihood> groups, double radius, Mask wanted) {
+inline Real joint_lower_bound(const PerGroup<Likelihood>& groups, double radius, Mask wanted) {
   Real fall_to_zero = 0, spread = 0, sum = 0;
   for (const Likelihood& group : groups) {
     const Mask inside = group.usable & (group.peak > 0);
@@ -41,18 +39,18 @@ inline Real joint_lower_bound(std::span<const Likelihood> groups, double radius,
 // because a likelihood turns convex in its tail, but at most one group is there at any of them.
 class JointUpperBound {
  public:
-  JointUpperBound(std::span<const Likelihood> likelihoods, double sphere)
+  JointUpperBound(const PerGroup<Likelihood>& likelihoods, double sphere)
       : groups(likelihoods), radius(sphere), shares(groups.size()) {}
 
   // The distance above the sum of the peaks.
   Real operator()(const Mask& wanted) {
-    for (std::size_t g = 0; g < groups.size(); ++g) shares[g].r = guess_reach(groups[g], radius, 1);
+    for (int g = 0; g < int(groups.size()); ++g) shares[g].r = guess_reach(groups[g], radius, 1);
     Real best = climb(wanted);
     // By Lagrangian duality that maximum is global if each X_g, against its fall, stays below its
     // tangent there. Otherwise we climb again from each group that might lead a better one.
     Mask convex(false);
     for (const Share& share : shares) convex |= (share.reach.curvature >= price) & (share.r > 1e-3);
-    for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (int g = 0; g < int(groups.size()); ++g) {
       Share& share = shares[g];
       const Real unused = 0.5 * (radius * radius - share.r * share.r);
       const Real fall = groups[g].at(share.reach.distance + price * unused).fall;
@@ -129,11 +127,11 @@ class JointUpperBound {
   // Moves to the sphere, and returns the sum there.
   Real evaluate(const Mask& active, bool first) {
     Real squares = 0, height = 0, outward = 0;
-    for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (int g = 0; g < int(groups.size()); ++g) {
       squares += select(groups[g].usable, shares[g].r * shares[g].r, 0);
     }
     const Real scale = radius / sqrt(squares);
-    for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (int g = 0; g < int(groups.size()); ++g) {
       Share& share = shares[g];
       const Mask used = active & groups[g].usable;
       // A smaller fall would be lost in rounding.
@@ -155,9 +153,9 @@ class JointUpperBound {
     return height;
   }
 
-  std::span<const Likelihood> groups;
+  const PerGroup<Likelihood>& groups;
   double radius;
-  std::vector<Share> shares;
+  PerGroup<Share> shares;
   Real price = 0;  // The Lagrange multiplier: remainder gained for each unit of fall.
 };
 

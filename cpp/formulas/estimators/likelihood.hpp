@@ -3,8 +3,6 @@
 // each accurate. docs/reference/methods.md derives them.
 #pragma once
 
-#include <bit>
-
 #include "formulas/estimators/point.hpp"
 #include "formulas/roots.hpp"
 
@@ -12,8 +10,8 @@ namespace recapture::KERNELS {
 
 class Likelihood {
  public:
-  Likelihood(int reviewers, bool equal_reviewers)
-      : t(reviewers), repeat(equal_reviewers ? t : 1), terms(t / repeat) {}
+  Likelihood(int reviewers = 0, bool equal_reviewers = false)
+      : t(reviewers), repeat(equal_reviewers ? reviewers : 1), terms(reviewers) {}
 
   Mask usable;                     // The maximum is finite.
   Real peak;                       // The remainder at the maximum.
@@ -26,13 +24,13 @@ class Likelihood {
     s = counts.finds;
     usable = s > n;
     if (repeat > 1) {
-      terms[0].finds = s / t;
-      terms[0].misses = (n * t - s) / t;
+      const Term alike{s / int(t), (n * int(t) - s) / int(t)};
+      for (Term& term : terms) term = alike;
     } else {
       for (int j = 0; j < t; ++j) terms[j].finds = counts.per_reviewer()[j];
       sort_terms();
       for (Term& term : terms) term.misses = n - term.finds;
-      lopsided = (terms.back().misses + 1) * 1e4 < n;
+      lopsided = (terms[t - 1].misses + 1) * 1e4 < n;
     }
     peak = solve_score(rough_peak(), 0, usable);
     anchor();
@@ -42,7 +40,7 @@ class Likelihood {
   // After `fit`, the estimate that is conditional on the number found, as a log-linear model's is.
   // It leaves this object of no use for bounds.
   Point fit_conditionally() {
-    const Mask solvable = usable & (terms.back().misses > 0);
+    const Mask solvable = usable & (terms[t - 1].misses > 0);
     peak = solve_score<true>(peak + 0.5, 0, solvable);
     anchor();
     return Point{peak, variance()}
@@ -136,15 +134,24 @@ class Likelihood {
 
   template <class Visit>
   INLINE void each_reviewer(Visit visit) const {
-    for (int j = 0; j < t; ++j) visit(terms[repeat > 1 ? 0 : j]);
+    UNROLL for (const Term& term : terms) visit(term);
+  }
+
+  // Calls `visit(term, is_last)`. Under M0 the last term stands for all.
+  template <class Visit>
+  INLINE void each_term(Visit visit) const {
+    UNROLL for (int j = 0; j < t; ++j) {
+      if (repeat == 1 || j == t - 1) visit(terms[j], j == t - 1);
+    }
   }
 
   // So that not even the rounding depends on the order of the reviewers. Batcher's merge exchange.
   void sort_terms() {
-    const int top = int(std::bit_ceil(unsigned(t))) / 2;
-    for (int p = top; p > 0; p /= 2) {
-      for (int q = top, r = 0, d = p; d > 0; d = q - p, q /= 2, r = p) {
-        for (int i = 0; i + d < t; ++i) {
+    const int top = digits_of(t - 1) - 1;
+    UNROLL for (int low = top; low >= 0; --low) {
+      UNROLL for (int high = top + 1; high > low; --high) {
+        const int p = 1 << low, r = high > top ? 0 : p, d = high > top ? p : (1 << high) - p;
+        UNROLL for (int i = 0; i + d < t; ++i) {
           if ((i & p) != r) continue;
           const Real a = terms[i].finds, b = terms[i + d].finds;
           terms[i].finds = min(a, b);
@@ -203,10 +210,10 @@ class Likelihood {
     const Divergence unseen = divergence(z, base + growth, (n - 1) * drift);
     Real excess = 0, logs = 0;
     Odds odds;
-    for (const Term& term : terms) {
+    each_term([&](const Term& term, bool is_last) {
       const Real missed = x + term.misses, expected = base + term.misses * growth;
       Divergence d = divergence(missed, expected, term.finds * drift);
-      if (&term == &terms.back()) {  // The busiest reviewer, whose term is nearest to `unseen`.
+      if (is_last) {  // The busiest reviewer, whose term is nearest to `unseen`.
         d = {d.log - unseen.log * (1.0 / repeat), d.excess - unseen.excess * (1.0 / repeat)};
         if (any(lopsided)) {  // Then the two would cancel, so they are taken as one.
           const Real gap = term.misses - 1;
@@ -219,11 +226,11 @@ class Likelihood {
       excess += d.excess;
       logs += d.log;
       odds.add(term.finds, missed);
-    }
+    });
     const Tangent all = stirling_error(total), rest = stirling_error(z);
-    const auto [second, third, fourth] = bends(odds, share, per_z);
+    const std::array<Real, 3> bent = bends(odds, share, per_z);
     return {-repeat * excess - 0.5 * unseen.log - (all.value - rest.value),
-            repeat * logs + 0.5 * (share + per_z) + all.slope - rest.slope, second, third};
+            repeat * logs + 0.5 * (share + per_z) + all.slope - rest.slope, bent[0], bent[1]};
   }
 
   // Keeps what `at` and the bounds need to know of the peak.
@@ -237,20 +244,20 @@ class Likelihood {
     int factors = 0;
     const Mask boundary = usable & (peak == 0);
     const bool any_boundary = any(boundary);
-    for (const Term& term : terms) {
+    each_term([&](const Term& term, bool is_last) {
       Real earlier = odds.sums[0];
       const Real o = odds.add(term.finds, origin + term.misses);
       // surplus = prod(1 + o) - 1 - sum o, without the subtractions.
       for (int i = 0; i < repeat; ++i, earlier += o) {
         surplus = min(surplus + o * (surplus + earlier), 1e200);
       }
-      if (!any_boundary) continue;
+      if (!any_boundary) return;
       none *= (origin + term.misses) * origin_share;
-      if (++factors % 8 == 0 || &term == &terms.back()) {  // Before it can underflow.
+      if (++factors % 8 == 0 || is_last) {  // Before it can underflow.
         log_none += log(none);
         none = 1;
       }
-    }
+    });
     const Tangent all = stirling_error(total), rest = stirling_error(z);
     const Real correction = 0.5 * (origin_share + per_z) + all.slope - rest.slope;
     peak_slope =
@@ -262,8 +269,9 @@ class Likelihood {
 
   Real variance() const { return (n + peak) / surplus; }
 
-  int t, repeat;  // M0 has one term, which stands for every reviewer.
-  std::vector<Term> terms;
+  Reviewers t;
+  int repeat;  // The reviewers that a term stands for.
+  PerReviewer<Term> terms;
   Real n, s, surplus;
   Real origin, origin_share, origin_log, origin_error;
 };

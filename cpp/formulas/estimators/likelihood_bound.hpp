@@ -15,7 +15,7 @@ struct Reach {
 
 // `side` is 1 above the peak and -1 below it.
 inline Real guess_reach(const Likelihood& l, const Real& radius, const Real& side) {
-  const auto& [second, third, fourth] = l.peak_bends;
+  const Real &second = l.peak_bends[0], &third = l.peak_bends[1], &fourth = l.peak_bends[2];
   const Real spread = 1 / max(-second, 1e-40), wald = sqrt(spread) * radius;
   const Real skew = min(max(third * spread * wald * (1 / 6.), 0), 2) * side;
   const Real flare = 2.5 * skew * skew + fourth * spread * wald * wald * (1 / 24.);

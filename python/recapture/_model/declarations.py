@@ -90,7 +90,9 @@ class Measure(IntEnum):
     WIDTH_DIFFERENCES = 8
 
 
+MEASURE_COUNT = len(Measure)
 FIRST_RATE_KEY = 64
+COUNTER_KEYS = 128
 VERDICT_LEVEL = 0.8  # The chance that `decide` asks for by default.
 
 
@@ -263,3 +265,11 @@ class Panels(NamedTuple):
     total: int  # The defects in each subset. Those that nobody found need no bit.
     groups: NDArray[np.uint64]  # (groups, words)
     cut: int = 0
+
+
+class Part(NamedTuple):
+    """Some reviews whose truth is known. `relative` bins their relative errors too."""
+
+    source: Simulation | Panels
+    span: range
+    relative: bool

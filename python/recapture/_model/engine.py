@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Any, Literal, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recapture._base.arrays import Floats, Integers
 from recapture._base.threads import check_cancelled
-from recapture._model.declarations import CountArrays, Evidence, Listed, Panels, Simulation, Spec
+from recapture._model.declarations import (
+    CountArrays,
+    Evidence,
+    Listed,
+    Panels,
+    Part,
+    Simulation,
+    Spec,
+)
 
 COMPILED = "recapture._core"
 REFERENCE = "recapture.reference.engine"
@@ -50,20 +58,19 @@ class Engine(Protocol):
 
     def summarise(
         self,
-        source: Source,
-        start: int,
-        stop: int,
+        parts: list[Part],
         specs: Sequence[Spec],
         effectiveness: float,
-        relative: bool,
-        errors_out: Sequence[Floats] = (),
-        detailed: bool = False,
-        baseline: Floats | None = None,
+        detailed: bool,
+        baseline: Floats | Literal[True] | None,
+        errors_out: Sequence[Floats],
         /,
-    ) -> list[Integers]:
-        """Estimate with each method and score it against the truth.
+    ) -> list[bytes]:
+        """Score each method against the truth, and return the summaries of each part in turn.
 
-        `baseline` has a row each for another method's remainders, lower and upper bounds.
+        A `baseline` of True is the first method. With a single part, it may instead have a row each
+        for another method's remainders, lower and upper bounds, and `errors_out` may have an array
+        for each method's relative errors. The summaries then hold only their counters.
         """
 
     def score(
@@ -71,10 +78,10 @@ class Engine(Protocol):
         columns: Floats,
         effectiveness: float,
         relative: bool,
-        detailed: bool = False,
-        baseline: Floats | None = None,
+        detailed: bool,
+        baseline: Floats | None,
         /,
-    ) -> Integers:
+    ) -> bytes:
         """Summarise estimates made elsewhere: remaining, upper, found, missed and total, and
         perhaps the status code and then the lower bound."""
 
@@ -92,8 +99,16 @@ class Engine(Protocol):
         It holds a plain `review` that was read whole and, if `typed`, has no groups.
         """
 
-    def describe(self, summary: Integers, measure: int, keep_infinite: bool, /) -> list[float]:
-        """Return a summary's `FIGURES` of one measure, each followed by its Monte Carlo error."""
+    def pack(self, bins: Integers, /) -> bytes:
+        """Return the summary that has these rows of key, count and residual, sorted by key."""
+
+    def merge(self, summaries: Sequence[bytes], /) -> bytes:
+        """Return the summary of all their reviews together."""
+
+    def describe(self, summaries: Sequence[bytes], keep_infinite: bool, /) -> Floats:
+        """Return a row for each: its `COUNTER_KEYS` counters, the number of infinite errors that
+        are kept, and then each measure's `FIGURES`, each followed by its Monte Carlo error.
+        Of the widths, only the quantiles need be given."""
 
     def draw_matrices(
         self, source: Simulation | Panels, start: int, stop: int, cells: NDArray[np.bool_], /
@@ -128,8 +143,11 @@ class Engine(Protocol):
 class Kernels(Engine, Protocol):
     """The extension, which has a few calls more."""
 
+    __file__: str
+
     def estimate_small(self, cells: NDArray[Any], spec: Spec, /) -> Figures | None: ...
     def profile(self, counts: CountArrays, equal_reviewers: bool, values: Floats, /) -> None: ...
+    def lay_out(self, source: Source, upload: Callable[[memoryview], int], /) -> bytes: ...
     def on_heartbeat(self, check: Callable[[], None], /) -> None: ...
 
 

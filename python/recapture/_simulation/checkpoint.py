@@ -11,25 +11,28 @@ import hashlib
 import json
 import os
 import sqlite3
+import struct
 import warnings
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import numpy as np
 
-from recapture._base.arrays import Integers
 from recapture._base.files import atomic_write, check_writable
+from recapture._model.engine import Engine, kernels
 
 APPLICATION_ID = b"RCPT"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SECONDS_BETWEEN_SAVES = 2.0
 SECONDS_TO_WAIT = 10.0  # For another process's lock, where the run cannot go on meanwhile.
 _MOST_UNSAVED_BYTES = 4 * 10**6  # So that the save after Ctrl-C is quick.
 _SCHEMA = f"""
+PRAGMA page_size = 16384;
 PRAGMA auto_vacuum = FULL;
 PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -44,18 +47,19 @@ CREATE TABLE progress (
 class Checkpoint:
     """Holds, for each scenario, the summaries of its first `done` replicates."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], engine: Engine = kernels) -> None:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"checkpoint is {path!r}; give a path")
         check_writable(path)
         self.name, self.path = os.fspath(path), Path(path).resolve()
+        self._engine = engine
         self.study: dict[str, Any] | None = None
         self.done: dict[int, int] = {}  # When the file was opened.
         self.outdated: dict[int, list[int]] = {}  # The methods to recompute, for some scenarios.
         self._study_digest = b""
         self._descriptions: dict[bytes, dict[str, Any]] = {}  # By digest, the current one first.
         self._saved_under: dict[int, bytes] = {}
-        self._unsaved: dict[int, tuple[int, Sequence[Integers]]] = {}
+        self._unsaved: dict[int, tuple[int, Sequence[bytes]]] = {}
         self._unsaved_study: list[tuple[str, bytes]] = []
         self._unsaved_bytes, self._saved_at = 0, monotonic()
         if self.path.exists():
@@ -90,17 +94,20 @@ class Checkpoint:
         self._study_digest = hashlib.sha256(description.encode()).digest()
         self._unsaved_study.append((description, self._study_digest))
 
-    def load(self, place: int) -> list[Integers]:
+    def load(self, places: Iterable[int]) -> list[list[bytes]]:
+        loaded = []
         with self._open() as database:
-            query = "SELECT summaries, digest FROM progress WHERE scenario = ?"
-            summaries, digest = database.execute(query, [place]).fetchone() or (b"", b"")
-        if digest != self._digest(place, self.done[place], summaries, self._saved_under[place]):
-            raise self._changed()
-        return _unpack(summaries)
+            for place in places:
+                query = "SELECT summaries, digest FROM progress WHERE scenario = ?"
+                blob, digest = database.execute(query, [place]).fetchone() or (b"", b"")
+                if digest != self._digest(place, self.done[place], blob, self._saved_under[place]):
+                    raise self._changed()
+                loaded.append(_split(blob) if blob[0] == 2 else _upgrade(blob, self._engine))
+        return loaded
 
-    def note(self, place: int, done: int, summaries: Sequence[Integers]) -> None:
+    def note(self, place: int, done: int, summaries: Sequence[bytes]) -> None:
         if place not in self._unsaved:
-            self._unsaved_bytes += sum(summary.nbytes for summary in summaries)
+            self._unsaved_bytes += sum(map(len, summaries))
         self._unsaved[place] = done, summaries
         due = monotonic() - self._saved_at >= SECONDS_BETWEEN_SAVES
         if due or (self._unsaved_bytes > _MOST_UNSAVED_BYTES and len(self._unsaved) > 1):
@@ -124,11 +131,12 @@ class Checkpoint:
             digests = database.execute("SELECT digest FROM study").fetchall()
             if (next(iter(self._descriptions)),) not in digests:
                 raise self._changed()
-            rows = [(place, done, _pack(each)) for place, (done, each) in self._unsaved.items()]
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            rows = ((place, done, _join(each)) for place, (done, each) in self._unsaved.items())
             for study in self._unsaved_study:
                 database.execute("INSERT INTO study VALUES (?, ?)", study)
             statement = "REPLACE INTO progress VALUES (?, ?, ?, ?)"
-            database.executemany(statement, [(*row, self._digest(*row)) for row in rows])
+            database.executemany(statement, ((*row, self._digest(*row)) for row in rows))
         self._unsaved, self._unsaved_study, self._saved_at = {}, [], monotonic()
 
     def _create(self, description: str) -> None:
@@ -153,7 +161,7 @@ class Checkpoint:
             header = file.read(72)
         if header[68:] != APPLICATION_ID:
             raise self._refusal("is damaged, or is not a checkpoint")
-        if (version := int.from_bytes(header[60:64])) != FORMAT_VERSION:
+        if (version := int.from_bytes(header[60:64])) not in range(1, FORMAT_VERSION + 1):
             raise self._refusal(f"has format {version}, which needs a newer recapture")
 
     def _verify(self) -> None:
@@ -198,8 +206,9 @@ class Checkpoint:
             raise OSError(codes.get(cause, errno.EIO), message, self.name) from None
 
     def _digest(self, place: object, done: object, summaries: bytes, study: bytes = b"") -> bytes:
-        study = study or self._study_digest
-        return hashlib.sha256(study + f"{place} {done} ".encode() + summaries).digest()
+        digest = hashlib.sha256((study or self._study_digest) + f"{place} {done} ".encode())
+        digest.update(summaries)
+        return digest.digest()
 
     def _changed(self) -> ValueError:
         return ValueError(f"another run has changed checkpoint {self.name}; run one at a time")
@@ -224,16 +233,21 @@ def _revised(saved: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> list[
     return changed if revised and len(saved) == len(wanted) else None
 
 
-def _pack(summaries: Sequence[Integers]) -> bytes:
-    """Keys as steps and bytes by significance, which leaves long runs for zlib."""
-    words = np.concatenate(summaries).astype("<i8", copy=False)
-    words[:, 0] = np.diff(words[:, 0], prepend=0)
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    return packer.compress(words.view(np.uint8).T.tobytes()) + packer.flush()
+def _join(summaries: Sequence[bytes]) -> bytes:
+    sizes = struct.pack(f"<BI{len(summaries)}I", 2, len(summaries), *map(len, summaries))
+    return b"".join([sizes, *summaries])
 
 
-def _unpack(blob: bytes) -> list[Integers]:
+def _split(blob: bytes) -> list[bytes]:
+    [count] = struct.unpack_from("<I", blob, 1)
+    edges = accumulate(struct.unpack_from(f"<{count}I", blob, 5), initial=5 + 4 * count)
+    return [blob[start:stop] for start, stop in pairwise(edges)]
+
+
+def _upgrade(blob: bytes, engine: Engine) -> list[bytes]:
+    """From format 1, in which each summary starts at key 0 and may have empty counters."""
     planes = np.frombuffer(zlib.decompress(blob), np.uint8).reshape(24, -1)
-    words = np.ascontiguousarray(planes.T).view("<i8").astype(np.int64)
-    words[:, 0] = np.cumsum(words[:, 0])
-    return np.split(words, np.flatnonzero(words[:, 0] == 0)[1:])  # Each summary starts at key 0.
+    bins = np.ascontiguousarray(planes.T).view("<i8").astype(np.int64)
+    bins[:, 0] = np.cumsum(bins[:, 0])
+    summaries = np.split(bins, np.flatnonzero(bins[:, 0] == 0)[1:])
+    return [engine.pack(each[each[:, 1] > 0]) for each in summaries]

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from recapture._base.arrays import Floats, Integers
+from recapture._base.arrays import Floats
 from recapture._base.threads import check_cancelled
-from recapture._model.declarations import Panels, Simulation
+from recapture._model.declarations import Panels, Part, Simulation
 from recapture._model.engine import load
 from recapture._model.methods import Method
 from recapture._model.observed import observe
 from recapture._model.outside import estimate_outside
 from recapture._model.tallying import empty_columns
 from recapture._simulation.replicates import Replicates, is_direct
-from recapture._simulation.summary import merge
+from recapture._simulation.summary import DETAILS, DIFFERENCES
 
 
 class Scoring(NamedTuple):
@@ -27,36 +27,50 @@ class Scoring(NamedTuple):
     effectiveness: float
     detailed: bool = False
     baseline: Method | None = None
+    device: str = "cpu"
 
     @property
     def every_method(self) -> list[Method]:
         return [*self.methods, *filter(None, [self.baseline])]
 
+    @property
+    def further(self) -> tuple[str, ...]:
+        """The scores that it adds to those of every sweep."""
+        return DETAILS * self.detailed + DIFFERENCES * bool(self.baseline)
+
+
+def summarise_all(scoring: Scoring, parts: list[Part], labels: Iterable[str]) -> list[list[bytes]]:
+    """Each method's summary of each part."""
+    if any(method._outside for method in scoring.every_method):
+        return [summarise(scoring, *each) for each in zip(parts, labels, strict=True)]
+    wanted = [method._spec for method in scoring.methods]
+    specs = list(dict.fromkeys([scoring.baseline._spec, *wanted] if scoring.baseline else wanted))
+    task = parts, specs, scoring.effectiveness, scoring.detailed
+    if scoring.device == "cuda":
+        from recapture._simulation import cuda
+
+        summaries = cuda.summarise(*task, bool(scoring.baseline))
+    else:
+        summaries = load(scoring.engine).summarise(*task, True if scoring.baseline else None, ())
+    places = list(map(specs.index, wanted))
+    return [[summaries[at + p] for p in places] for at in range(0, len(summaries), len(specs))]
+
 
 def summarise(
-    scoring: Scoring,
-    source: Simulation | Panels,
-    span: range,
-    relative: bool,
-    label: str,
-    errors_out: Sequence[Floats] = (),
-) -> list[Integers]:
-    """Score every method on the same reviews. `relative` bins the relative errors too.
+    scoring: Scoring, whole: Part, label: str, errors_out: Sequence[Floats] = ()
+) -> list[bytes]:
+    """Score every method on the same reviews, whether or not the engine has it.
 
     `errors_out` may hold an array for each method, to be filled with each review's relative error.
     The summaries of built-in methods then hold only their counters.
     """
-    engine, methods, rules = (
-        load(scoring.engine),
-        scoring.methods,
-        (scoring.effectiveness, relative),
-    )
+    engine, methods, (source, span, relative) = load(scoring.engine), scoring.methods, whole
     inside = [place for place, method in enumerate(methods) if not method._outside]
     outside = [place for place, method in enumerate(methods) if method._outside]
-    summaries: dict[int, Integers] = {}
+    summaries: dict[int, bytes] = {}
 
-    def keep(place: int, summary: Integers) -> None:
-        summaries[place] = merge([summaries[place], summary]) if place in summaries else summary
+    def keep(place: int, more: bytes) -> None:
+        summaries[place] = engine.merge([summaries[place], more]) if place in summaries else more
 
     # Estimates that are held as arrays take the reviews a part at a time.
     for part in _parts(source, len(span), scoring) if scoring.baseline else [slice(None)]:
@@ -65,10 +79,8 @@ def summarise(
             baseline = _estimates(scoring.engine, source, reviews, scoring.baseline, label)
         if inside:
             specs, out = [methods[p]._spec for p in inside], [errors[p] for p in inside if errors]
-            task = source, reviews.start, reviews.stop, specs, *rules, out
-            for place, summary in zip(
-                inside, engine.summarise(*task, scoring.detailed, baseline), strict=True
-            ):
+            task = [whole._replace(span=reviews)], specs, scoring.effectiveness, scoring.detailed
+            for place, summary in zip(inside, engine.summarise(*task, baseline, out), strict=True):
                 keep(place, summary)
         for rows in _parts(source, len(reviews), scoring) if outside else ():
             batch = Replicates(scoring.engine, source, reviews[rows])
@@ -81,7 +93,8 @@ def summarise(
                 if errors:
                     errors[place][rows] = (remaining - (batch.total - truth[0])) / batch.total
                 columns = np.array([remaining, upper, *truth, codes, lower], np.float64)
-                keep(place, engine.score(columns, *rules, scoring.detailed, baseline))
+                rules = scoring.effectiveness, relative, scoring.detailed, baseline
+                keep(place, engine.score(columns, *rules))
     return [summaries[place] for place in range(len(methods))]
 
 

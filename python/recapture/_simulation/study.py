@@ -81,7 +81,7 @@ class Study:
             return _study(content, file.parent)
 
     def run(self, **options: Any) -> Table:
-        """Run the sweep, with `prior`, `workers`, `executor`, `checkpoint` or `progress`."""
+        """Run the sweep, with any other options of `sweep`, such as `workers` or `device`."""
         study = self.scenarios, self.methods, self.replicates
         options = {"detailed": self.detailed, "baseline": self.baseline} | options
         return sweep(*study, rng=self.seed, effectiveness=self.effectiveness, **options)

@@ -1,19 +1,19 @@
-"""Summaries: how methods did against the truth, in a form that adds up exactly.
+"""A table's columns, from summaries: records of how methods did, which add up exactly.
 
-A summary is an integer array with a row of (key, count, residual) for each bin in use, sorted by
-key. docs/reference/stored-data.md describes it.
+docs/reference/stored-data.md describes a summary. Only the engines look inside one.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from recapture._base.arrays import Integers
+from recapture._base.arrays import Floats
 from recapture._model.declarations import (
-    BIN_BITS,
+    COUNTER_KEYS,
     COUNTERS,
     FIRST_RATE_KEY,
     STATUSES,
@@ -71,73 +71,59 @@ _CAUSE_KEYS = [COUNTERS.index(cause) for cause in CAUSES]
 _COVERED = COUNTERS.index("covered")
 
 
-def merge(summaries: Sequence[Integers]) -> Integers:
-    """The summary of all their reviews together."""
-    if len(summaries) == 1:
-        return summaries[0]
-    bins = np.concatenate(summaries)
-    bins = bins.take(np.argsort(bins[:, 0], kind="stable"), axis=0)
-    starts = np.flatnonzero(np.diff(bins[:, 0], prepend=-1))
-    merged = np.add.reduceat(bins, starts)
-    merged[:, 0] = bins[starts, 0]
-    return merged
+@np.errstate(invalid="ignore", divide="ignore")
+def figures(
+    engine: str,
+    summaries: Sequence[bytes],
+    totals: Sequence[int | None],
+    further: Sequence[str],
+    keep_infinite: bool,
+) -> Floats:
+    """For each summary, the values of `COLUMNS` and then of some `DETAILS` and `DIFFERENCES`.
 
-
-def figures(engine: str, summary: Integers, total: int | None, keep_infinite: bool) -> list[float]:
-    """The values of `COLUMNS`. `total` is the true total, or None where relative errors were kept.
-
-    With `keep_infinite`, an infinite estimate stays in the quantiles and covers; otherwise it is
-    left out, as an undefined one always is.
+    A total is the true one, or None where relative errors were kept. With `keep_infinite`, an
+    infinite estimate stays in the quantiles and covers; otherwise it is left out, as an undefined
+    one always is.
     """
-    counts = dict(summary[: len(COUNTERS), :2].tolist())
-    covered, right, met = counts[_COVERED], counts[_COVERED + 1], counts[_COVERED + 2]
-    reviews = sum([counts.get(key, 0) for key in _STATUS_KEYS])
-    causes = [counts.get(key, 0) for key in _CAUSE_KEYS]
-    finite = reviews - sum(causes)
-    infinite = _infinite(summary) if keep_infinite and finite < reviews else 0
-    describe = load(engine).describe
-    errors = describe(summary, Measure.ERRORS, keep_infinite)
-    if total is None:
-        relative = describe(summary, Measure.RELATIVE_ERRORS, keep_infinite)
-    else:
-        relative = [value / (total or math.nan) for value in errors[:-2]] + errors[-2:]
-    width = describe(summary, Measure.WIDTHS, True)[4:6]
-    has_bounds = finite == 0 or int(summary[-1, 0]) < 1 << BIN_BITS or not math.isnan(width[0])
-    values = _rate(reviews - finite, reviews)
-    for count in causes:
-        values += _rate(count, reviews) if count else [0.0, 0.0]
-    values += _rate(covered + infinite, (finite + infinite) * has_bounds)
-    values += _rate(right, reviews) + _rate(met, reviews) + errors + relative + width
-    # Lists and dicts that hold the one NaN object compare equal.
-    return [value if value == value else math.nan for value in values]
+    described = load(engine).describe(summaries, keep_infinite)
+    counts, infinite = described[:, :COUNTER_KEYS], described[:, COUNTER_KEYS]
+    measures = described[:, COUNTER_KEYS + 1 :].reshape(len(summaries), len(Measure), -1)
+    errors, relative, widths = measures[:, 0], measures[:, 1], measures[:, 2]
+    total = np.array(totals, np.float64)[:, None]
+    relative[:] = np.where(total == total, errors, relative)
+    relative[:, :-2] /= np.where(total == total, np.where(total > 0, total, np.nan), 1)
+
+    reviews, causes = counts[:, _STATUS_KEYS].sum(axis=1), counts[:, _CAUSE_KEYS]
+    failures = causes.sum(axis=1)
+    # A user's function may give estimates, which are then binned, and no bounds.
+    unbounded = (failures < reviews) & np.isnan(widths[:, 4]) & ~np.isnan(errors[:, 12])
+    hits = np.column_stack([failures, causes, counts[:, _COVERED : _COVERED + 3]])
+    among = reviews[:, None].repeat(hits.shape[1], axis=1)
+    hits[:, -3] += infinite
+    among[:, -3] = np.where(unbounded, np.nan, reviews - failures + infinite)
+    rates = hits / among
+    shares = np.dstack([rates, np.sqrt(rates * (1 - rates) / among)]).reshape(len(rates), -1)
+    more = (_further(name, counts, infinite, measures) for name in further)
+    return np.hstack([shares, errors, relative, widths[:, 4:6], *more])
 
 
-def further_figures(
-    engine: str, summary: Integers, names: Iterable[str], keep_infinite: bool
-) -> list[float]:
-    """Some of `DETAILS` and `DIFFERENCES`, each followed by its Monte Carlo error."""
-    counts, values = dict(summary[: summary[:, 0].searchsorted(1 << BIN_BITS), :2].tolist()), []
-    for name in names:
-        if name in _BINNED:
-            measure, figure = _BINNED[name]
-            at = 2 * FIGURES.index(figure)
-            values += load(engine).describe(summary, measure, True)[at : at + 2]
-            continue
-        key = FIRST_RATE_KEY + 3 * Rate[name.upper()]
-        down, level, up = (counts.get(key + i, 0) for i in range(3))
-        if name.endswith("coverage") and keep_infinite:
-            unbounded = not level + up and counts[0]  # A user's function may give no bounds.
-            up += 0 if unbounded else _infinite(summary)
-        size = (down + level + up) or math.nan
-        mean = (up - down) / size
-        values += [mean, math.sqrt(max((up + down) / size - mean * mean, 0) / size)]
-    return [value if value == value else math.nan for value in values]
+def _further(name: str, counts: Floats, infinite: Floats, measures: Floats) -> Floats:
+    if name in _BINNED:
+        measure, figure = _BINNED[name]
+        return measures[:, measure - 1, 2 * FIGURES.index(figure) :][:, :2]
+    key = FIRST_RATE_KEY + 3 * Rate[name.upper()]
+    down, level, up = counts[:, key : key + 3].T
+    if name.endswith("coverage"):
+        unbounded = (level + up == 0) & (counts[:, 0] > 0)
+        up = up + np.where(unbounded, 0, infinite)
+    size = down + level + up
+    mean = (up - down) / size
+    return np.column_stack([mean, np.sqrt(np.maximum((up + down) / size - mean * mean, 0) / size)])
 
 
-def _infinite(summary: Integers) -> int:
-    return int(summary[summary[:, 0] == (Measure.ERRORS + 1 << BIN_BITS) - 1, 1].sum())
-
-
-def _rate(count: int, among: int) -> list[float]:
-    rate = count / among if among else math.nan
-    return [rate, math.sqrt(rate * (1 - rate) / max(among, 1))]
+def as_lists(values: Floats) -> Any:
+    """Lists and dicts that hold the one NaN object compare equal."""
+    lists = values.tolist()
+    for row, column in np.argwhere(np.isnan(values)).tolist():
+        lists[row][column] = math.nan
+    return lists

@@ -6,15 +6,15 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from recapture._base.arrays import Integers
 from recapture._base.checks import MAX_REPLICATES, flag, number, whole_number
 from recapture._base.progress import Meter
 from recapture._base.seeds import Seed, settle_seed
 from recapture._base.table import Table
 from recapture._base.threads import worker_count
-from recapture._model.engine import COMPILED
+from recapture._model.engine import COMPILED, load
 from recapture._model.methods import MethodLike, resolve, resolve_all
 from recapture._model.prior import Prior
 from recapture._model.scenario import Scenario
@@ -23,21 +23,13 @@ from recapture._simulation.identity import identify, label, options_of
 from recapture._simulation.lazy_scenarios import LazyScenarios, sample_of
 from recapture._simulation.replicates import is_direct
 from recapture._simulation.scoring import Scoring
-from recapture._simulation.summary import (
-    COLUMNS,
-    DETAILS,
-    DIFFERENCES,
-    RESOLUTION,
-    figures,
-    further_figures,
-    merge,
-    with_errors,
-)
+from recapture._simulation.summary import COLUMNS, RESOLUTION, as_lists, with_errors
 from recapture._simulation.tasks import (
     MOST_WAITING,
     Job,
     Piece,
     estimation_cost,
+    figures_of,
     run_pieces,
     simulation_cost,
 )
@@ -45,6 +37,8 @@ from recapture._simulation.tasks import (
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+DEVICES = "cpu", "cuda"
+_Values = list[list[float]]  # One scenario's figures, for each method.
 _SHOWN = (
     "failure_rate",
     "median_error",
@@ -68,6 +62,7 @@ def sweep(
     prior: Prior | str | None = None,
     detailed: bool = False,
     baseline: MethodLike | None = None,
+    device: str = "cpu",
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """Score each method on the same `replicates` simulated reviews of each scenario.
@@ -83,13 +78,14 @@ def sweep(
     - `detailed`: also score the lower bound, the interval and, for "bayes", `decide`'s verdicts.
     - `baseline`: a method, or the name of one of `methods`. The table is then `detailed`, and has
       each method's mean differences from it, replicate by replicate.
+    - `device`: "cuda" runs the classical methods on an NVIDIA GPU, and gives the same table.
     - `progress`: called with the share of the work that is done.
 
     >>> [row] = sweep(Scenario(100, [0.3] * 5), "mt-mle", 100_000, rng=1).rows()
     >>> round(row["median_error"]), round(row["coverage"], 2)
     (-1, 0.97)
     """
-    scoring = scoring_of(COMPILED, methods, effectiveness, prior, detailed, baseline)
+    scoring = scoring_of(COMPILED, methods, effectiveness, prior, detailed, baseline, device)
     return sweep_with(scoring, scenarios, replicates, rng, workers, executor, checkpoint, progress)
 
 
@@ -100,17 +96,22 @@ def scoring_of(
     prior: Prior | str | None,
     detailed: bool,
     baseline: MethodLike | None,
+    device: str,
 ) -> Scoring:
+    if device not in DEVICES:
+        raise ValueError(f"device is {device!r}; give 'cpu' or 'cuda'")
+    if device != "cpu" and engine != COMPILED:
+        raise ValueError(f"device is {device!r}, but the reference runs only on 'cpu'")
     given = resolve_all(methods)
     share, detailed = number("effectiveness", effectiveness, 0, 1), flag("detailed", detailed)
     if baseline is None:
-        return Scoring(engine, resolve_all(given, prior), share, detailed)
+        return Scoring(engine, resolve_all(given, prior), share, detailed, None, device)
     try:
         base = next((m for m in given if m.name == baseline), None) or resolve(baseline, {})
     except (ValueError, TypeError) as error:
         raise type(error)(f"baseline is not one of the methods, and {error}") from None
     *resolved, base = resolve_all([*given, base], prior)
-    return Scoring(engine, resolved, share, True, base)
+    return Scoring(engine, resolved, share, True, base, device)
 
 
 def sweep_with(
@@ -129,6 +130,13 @@ def sweep_with(
         raise TypeError(f"executor is {executor!r}; give a concurrent.futures.Executor")
     meter = Meter(progress, 1)
     run = _Run(scoring, _scenario_list(scenarios), replicates, settle_seed(rng))
+    if scoring.device == "cuda":
+        from recapture._simulation import cuda
+
+        cuda.check_methods(scoring.every_method)
+        cuda.check_shapes(scoring.every_method, (s._model for s in sample_of(run.scenarios)))
+        if executor is None:  # Otherwise only its workers need one.
+            cuda.check_present()
     with ExitStack() as cleanup:
         if checkpoint is not None:
             cleanup.callback(run.resume(checkpoint, adopt_seed=rng is None).save)
@@ -136,12 +144,12 @@ def sweep_with(
         # Knowing each one's cost would delay a large study, whose scenarios so count alike.
         places = range(len(run.scenarios))
         few = len(places) <= MOST_WAITING
-        weights = [run.piece(place).cost for place in places] if few else [1] * len(places)
+        weights = list(map(run.cost, places)) if few else [1] * len(places)
         meter.work = sum(weights) * replicates
         meter.advance(sum(weights[place] * done for place, done in run.done.items()))
-        results = run_pieces(Job(scoring), map(run.piece, places), workers, executor)
-        for piece, summaries in cleanup.enter_context(closing(results)):
-            run.add(piece, summaries)
+        results = run_pieces(Job(scoring, replicates), map(run.piece, places), workers, executor)
+        for piece, summaries, values in cleanup.enter_context(closing(results)):
+            run.add(piece, summaries, values)
             meter.advance(weights[piece.place] * len(piece.span))
     return run.table()
 
@@ -178,33 +186,38 @@ class _Run:
         self.scoring, self.scenarios = scoring, scenarios
         self.replicates, self.seed = replicates, seed
         self.estimating = estimation_cost(scoring.every_method)
-        self.further = DETAILS * scoring.detailed + DIFFERENCES * bool(scoring.baseline)
-        self.parameters = parameter_names(sample_of(scenarios), with_errors(self.further))
+        self.engine = load(scoring.engine)
+        self.parameters = parameter_names(sample_of(scenarios), with_errors(self.scoring.further))
         if any(method.interactions for method in scoring.every_method):
             _require_matrices(sample_of(scenarios))
         self.done: dict[int, int] = {}  # By the checkpoint, when this run began.
         self.saved: Checkpoint | None = None
         self.notes: tuple[str, ...] = ()
-        self.unfinished: dict[int, list[Integers]] = {}
+        self.unfinished: dict[int, list[bytes]] = {}
         self.rows: list[Sequence[Any]] = [()] * (len(scenarios) * len(scoring.methods))
 
     def resume(self, path: str | os.PathLike[str], adopt_seed: bool) -> Checkpoint:
-        self.saved = saved = Checkpoint(path)
+        self.saved = saved = Checkpoint(path, self.engine)
         if adopt_seed and saved.study:
             self.seed = saved.study["seed"]
         saved.begin(identify(self.scoring, self.scenarios, self.seed, saved.study), self.replicates)
         self.done = saved.done
-        for place, done in saved.done.items():
-            if done == self.replicates and place not in saved.outdated:
-                self.finish(place, saved.load(place))
+        finished = (p for p, done in saved.done.items() if done == self.replicates)
+        current = (place for place in finished if place not in saved.outdated)
+        while places := list(islice(current, 256)):
+            self.finish(places, saved.load(places))
         return saved
+
+    def cost(self, place: int) -> int:
+        return simulation_cost(self.scenarios[place]._model) + self.estimating
 
     def piece(self, place: int) -> Piece:
         scenario = self.scenarios[place]
-        source = scenario._simulation(self.seed)
-        span = range(self.done.get(place, 0), self.replicates)
-        cost = simulation_cost(source) + self.estimating
-        return Piece(place, source, span, _total(scenario) is None, label(scenario), cost)
+        source, span = (
+            scenario._simulation(self.seed),
+            range(self.done.get(place, 0), self.replicates),
+        )
+        return Piece(place, source, span, _total(scenario), label(scenario), self.cost(place))
 
     def recompute(self, workers: int, executor: Executor | None) -> None:
         """Replace what an earlier revision of a method left in the checkpoint."""
@@ -220,42 +233,51 @@ class _Run:
         if any(isinstance(m.estimator, str) for m in scoring.methods):  # Users know their edits.
             warnings.warn(self.notes[0], stacklevel=4)
         again = (self.piece(p)._replace(span=range(self.done[p])) for p in self.saved.outdated)
-        fresh: list[Integers] = []
+        fresh: list[bytes] = []
         with closing(run_pieces(Job(scoring), again, workers, executor)) as results:
-            for (place, _, span, *_), more in results:
-                fresh = [*map(merge, zip(fresh, more, strict=True))] if span.start else more
+            for (place, _, span, *_), more, _ in results:
+                fresh = self.merge(fresh, more) if span.start else more
                 if span.stop == self.saved.done[place]:
-                    summaries = dict(enumerate(self.saved.load(place)))
+                    summaries = dict(enumerate(self.saved.load([place])[0]))
                     summaries.update(zip(indices, fresh, strict=True))
                     self.keep(place, span.stop, list(summaries.values()))
 
-    def add(self, piece: Piece, summaries: list[Integers]) -> None:
+    def merge(self, earlier: list[bytes], later: list[bytes]) -> list[bytes]:
+        return [self.engine.merge(pair) for pair in zip(earlier, later, strict=True)]
+
+    def add(self, piece: Piece, summaries: list[bytes], values: _Values | None) -> None:
         """Take in the replicates that follow those so far."""
         place = piece.place
         earlier = self.unfinished.pop(place, None)
         if earlier is None and self.saved and piece.span.start:
-            earlier = self.saved.load(place)
-        if earlier:
-            summaries = [merge(pair) for pair in zip(earlier, summaries, strict=True)]
-        self.keep(place, piece.span.stop, summaries)
+            [earlier] = self.saved.load([place])
+        self.keep(
+            place, piece.span.stop, self.merge(earlier, summaries) if earlier else summaries, values
+        )
 
-    def keep(self, place: int, done: int, summaries: list[Integers]) -> None:
+    def keep(
+        self, place: int, done: int, summaries: list[bytes], values: _Values | None = None
+    ) -> None:
         if self.saved:
             self.saved.note(place, done, summaries)
-        if done == self.replicates:
-            self.finish(place, summaries)
+        if values:
+            self.fill(place, values)
+        elif done == self.replicates:
+            self.finish([place], [summaries])
         else:
             self.unfinished[place] = summaries
 
-    def finish(self, place: int, summaries: Sequence[Integers]) -> None:
-        engine, methods = self.scoring.engine, self.scoring.methods
-        total = _total(scenario := self.scenarios[place])
+    def finish(self, places: list[int], summaries: list[list[bytes]]) -> None:
+        totals = [_total(self.scenarios[place]) for place in places]
+        rows = iter(as_lists(figures_of(self.scoring, list(zip(totals, summaries, strict=True)))))
+        for place in places:
+            self.fill(place, list(islice(rows, len(self.scoring.methods))))
+
+    def fill(self, place: int, values: _Values) -> None:
+        scenario, methods = self.scenarios[place], self.scoring.methods
         head = scenario.label, *map((scenario.parameters or {}).get, self.parameters)
-        for index, summary in enumerate(summaries):
-            values = figures(engine, summary, total, True)
-            if self.further:
-                values += further_figures(engine, summary, self.further, True)
-            row = *head, methods[index].name, self.replicates, *values
+        for index, figures in enumerate(values):
+            row = *head, methods[index].name, self.replicates, *figures
             self.rows[place * len(methods) + index] = row
 
     def table(self) -> Table:
@@ -268,7 +290,7 @@ class _Run:
         }
         if self.scoring.baseline:
             study["baseline"] = options_of(self.scoring.baseline)
-        scores = *COLUMNS, *with_errors(self.further)
+        scores = *COLUMNS, *with_errors(self.scoring.further)
         columns = "scenario", *self.parameters, "method", "replicates", *scores
         shown = "scenario", "method", *(name for name in _SHOWN if name in scores)
         table = Table(columns, self.rows, seed=self.seed, study=study, shown=shown)

@@ -10,11 +10,12 @@ from itertools import islice
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from recapture._base.arrays import Integers
+from recapture._base.arrays import Floats
 from recapture._base.threads import thread_pool
-from recapture._model.declarations import Simulation
+from recapture._model.declarations import Part, Simulation
 from recapture._model.methods import Method
-from recapture._simulation.scoring import Scoring, summarise
+from recapture._simulation.scoring import Scoring, summarise_all
+from recapture._simulation.summary import as_lists, figures
 from recapture._version import __version__
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _FIRST_COST = 2000.0  # Of a task, until one has been timed.
 # A scenario on which the methods return at once says nothing about the next one.
 _MOST_COST_A_SECOND = 1e9
+_WIDTHS = {"cpu": 32, "cuda": 2**15}  # Fewer replicates would take as long.
 _MOST_PIECES = 256  # In a task, whose summaries all come back at once.
 MOST_WAITING = 4096  # Later pieces are not made yet.
 # Dask grows an adaptive cluster only when each worker has over five seconds of work waiting.
@@ -35,7 +37,7 @@ class Piece(NamedTuple):
     place: int
     source: Simulation
     span: range
-    relative: bool
+    total: int | None  # The true total, unless it varies.
     label: str
     cost: int  # Of one replicate, in units of a nanosecond or more.
 
@@ -44,11 +46,18 @@ class Job(NamedTuple):
     """What is done with every piece."""
 
     scoring: Scoring
+    replicates: int = 0  # A piece of so many gets its figures too.
     version: str = __version__
 
 
-Outcome = tuple[list[list[Integers]], float]
-Result = tuple[Piece, list[Integers]]
+class _Outcome(NamedTuple):
+    summaries: list[list[bytes]]
+    figures: Floats | None  # A row for each method of each whole piece.
+    seconds: float
+
+
+# A piece, with its summaries and, if it is whole, its figures.
+Result = tuple[Piece, list[bytes], list[list[float]] | None]
 
 
 def simulation_cost(source: Simulation) -> int:
@@ -62,7 +71,7 @@ def estimation_cost(methods: Iterable[Method]) -> int:
     return sum(method._traits.cost for method in methods)
 
 
-def run_task(job: Job, pieces: Sequence[Piece], _nonce: str = "") -> Outcome:
+def run_task(job: Job, pieces: Sequence[Piece], _nonce: str = "") -> _Outcome:
     """Depends on its arguments alone, so running it twice is harmless.
 
     The nonce keeps an executor that merges equal calls, as Dask's does, from sharing a task
@@ -71,19 +80,41 @@ def run_task(job: Job, pieces: Sequence[Piece], _nonce: str = "") -> Outcome:
     if job.version != __version__:
         raise ImportError(f"a worker has recapture {__version__}; install {job.version} on it")
     began = perf_counter()
-    summaries = [summarise(job.scoring, p.source, p.span, p.relative, p.label) for p in pieces]
-    return summaries, perf_counter() - began
+    parts = [Part(piece.source, piece.span, piece.total is None) for piece in pieces]
+    summaries = summarise_all(job.scoring, parts, (piece.label for piece in pieces))
+    whole = [i for i, piece in enumerate(pieces) if len(piece.span) == job.replicates]
+    values = (
+        figures_of(job.scoring, [(pieces[i].total, summaries[i]) for i in whole]) if whole else None
+    )
+    return _Outcome(summaries, values, perf_counter() - began)
+
+
+def figures_of(scoring: Scoring, scenarios: Sequence[tuple[int | None, list[bytes]]]) -> Floats:
+    """A row for each method, from each scenario's total and summaries."""
+    totals = [total for total, summaries in scenarios for _ in summaries]
+    every = [summary for _, summaries in scenarios for summary in summaries]
+    return figures(scoring.engine, every, totals, scoring.further, True)
+
+
+def _results(job: Job, task: list[Piece], outcome: _Outcome) -> Iterator[Result]:
+    rows = iter(() if outcome.figures is None else as_lists(outcome.figures))
+    for piece, summaries in zip(task, outcome.summaries, strict=True):
+        whole = len(piece.span) == job.replicates
+        yield piece, summaries, list(islice(rows, len(summaries))) if whole else None
 
 
 class Cutter:
     """Sizes each task by how fast the last one ran. No result depends on where the cuts fall."""
 
-    def __init__(self, pieces: Iterable[Piece], seconds: float, workers: int) -> None:
+    def __init__(
+        self, pieces: Iterable[Piece], seconds: float, workers: int, device: str = "cpu"
+    ) -> None:
         self.later = (piece for piece in pieces if piece.span)
         self.waiting: deque[Piece] = deque()
         self.left = 0
         self.seconds = seconds
         self.workers = workers
+        self.width = _WIDTHS[device]
         self.budget = _FIRST_COST
         self._refill()
 
@@ -97,7 +128,7 @@ class Cutter:
         budget = self.budget
         while self.waiting and budget > 0 and len(task) < _MOST_PIECES:
             piece = self.waiting.popleft()
-            count = 32 * (1 + int(budget / piece.cost / 32))  # Whole vector packs.
+            count = self.width * (1 + int(budget / piece.cost / self.width))
             if 1.25 * count < len(piece.span):
                 self.waiting.appendleft(piece._replace(span=piece.span[count:]))
                 piece = piece._replace(span=piece.span[:count])
@@ -108,10 +139,11 @@ class Cutter:
         return task
 
     def learn(self, task: Sequence[Piece], seconds: float) -> None:
-        full = self.seconds * min(_cost(task) / max(seconds, 1e-9), _MOST_COST_A_SECOND)
+        most = _MOST_COST_A_SECOND * self.width / _WIDTHS["cpu"]
+        full = self.seconds * min(_cost(task) / max(seconds, 1e-9), most)
         # Tasks shrink towards the end, so that the workers finish together.
         share = self.left / (2 * self.workers) if self.workers > 1 else self.left
-        self.budget = max(full / 16, min(full, share))
+        self.budget = max(full / 128, min(full, share))
 
 
 def _cost(pieces: Iterable[Piece]) -> int:
@@ -122,25 +154,28 @@ def run_pieces(
     job: Job, pieces: Iterable[Piece], workers: int, executor: Executor | None
 ) -> Generator[Result, None, None]:
     """Yield the summaries of each part of each piece, in order."""
+    device = job.scoring.device
     if executor is not None:
-        yield from _run_on(executor, job, Cutter(pieces, 1.0, workers), _TASKS_A_REMOTE_WORKER)
+        cutter = Cutter(pieces, 1.0, workers, device)
+        yield from _run_on(executor, job, cutter, _TASKS_A_REMOTE_WORKER)
         return
     # Ctrl-C stops a kernel at once, but has to wait for a user's function on another thread.
     theirs = any(callable(method.estimator) for method in job.scoring.every_method)
-    cutter = Cutter(pieces, 0.1 if theirs else 0.4, workers)
+    workers = workers if device == "cpu" else 1
+    cutter = Cutter(pieces, 0.1 if theirs else 0.4, workers, device)
     # The first task, a short one that times the rest, always runs here.
     while cutter.waiting:
         task = cutter.cut()
-        summaries, seconds = run_task(job, task)
-        cutter.learn(task, seconds)
-        yield from zip(task, summaries, strict=True)
+        outcome = run_task(job, task)
+        cutter.learn(task, outcome.seconds)
+        yield from _results(job, task, outcome)
         if workers > 1 and cutter.waiting:
             with thread_pool(workers) as pool:
                 yield from _run_on(pool, job, cutter, 2)
 
 
 def _run_on(executor: Executor, job: Job, cutter: Cutter, depth: int) -> Iterator[Result]:
-    flying: deque[tuple[list[Piece], Future[Outcome]]] = deque()
+    flying: deque[tuple[list[Piece], Future[_Outcome]]] = deque()
     census = _Census(cutter.workers)
     try:
         while cutter.waiting or flying:
@@ -150,11 +185,11 @@ def _run_on(executor: Executor, job: Job, cutter: Cutter, depth: int) -> Iterato
                 call = partial(run_task, job, task)
                 flying.append((task, executor.submit(call, os.urandom(8).hex())))
             task, future = flying[0]
-            summaries, seconds = future.result()
+            outcome = future.result()
             flying.popleft()
-            cutter.workers = census.count(seconds)
-            cutter.learn(task, seconds)
-            yield from zip(task, summaries, strict=True)
+            cutter.workers = census.count(outcome.seconds)
+            cutter.learn(task, outcome.seconds)
+            yield from _results(job, task, outcome)
     finally:
         for _, future in flying:
             future.cancel()

@@ -17,6 +17,7 @@ from recapture._base.text import align, printable
 from recapture._base.threads import worker_count
 from recapture._model.outside import EstimatorError
 from recapture._simulation.study import Study
+from recapture._simulation.sweep import DEVICES
 from recapture.cli._judging import add_prior, read_prior
 from recapture.cli._outputs import check_results
 from recapture.cli._progress import progress_bar
@@ -48,6 +49,7 @@ def register(subparsers: Any) -> None:
     add("--replicates", metavar="N", type=float, help="of each scenario, in place of the study's")
     add("--workers", metavar="N", type=int, default=-1, help="threads (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster that has this scheduler")
+    add("--device", choices=DEVICES, default="cpu", help="cuda runs it on an NVIDIA GPU")
     add("--detailed", action="store_true", help="also score lower bounds, intervals and verdicts")
     add("--baseline", metavar="METHOD", help="that too, and paired differences from this method")
     add_prior(parser)
@@ -69,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
     began = monotonic()
     with ExitStack() as stack:
         options: dict[str, Any] = {"workers": workers, "checkpoint": arguments.checkpoint}
+        options["device"] = arguments.device
         options["prior"] = read_prior(arguments)
         options["detailed"] = study.detailed or arguments.detailed
         options["baseline"] = arguments.baseline or study.baseline

@@ -145,7 +145,9 @@ def _run(schedule: Schedule, scorer: Scorer) -> tuple[list[Row], list[Row], dict
             ]
             errors = {name: part.errors for name, part in zip(names, parts, strict=True)}
             results[setting] = (
-                head | Score.pool(parts).figures(scorer.engine, scorer.detailed) | tail,
+                head
+                | Score.pool(scorer.engine, parts).figures(scorer.engine, scorer.detailed)
+                | tail,
                 apart,
                 errors,
             )

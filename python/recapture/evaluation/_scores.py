@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recapture._base.arrays import Integers
 from recapture._base.threads import split
-from recapture._model.declarations import Panels
+from recapture._model.declarations import Panels, Part
+from recapture._model.engine import load
 from recapture._model.methods import Method
 from recapture._simulation.scoring import Scoring, summarise
-from recapture._simulation.summary import COLUMNS, DETAILS, figures, further_figures, merge
+from recapture._simulation.summary import COLUMNS, DETAILS, as_lists, figures
 from recapture.evaluation._errors import Errors
 from recapture.evaluation._filters import Filter
 from recapture.evaluation._rows import Row
@@ -39,18 +39,18 @@ class Score(NamedTuple):
     """How one method did."""
 
     inspections: int
-    summary: Integers
+    summary: bytes
     errors: Errors
 
     @staticmethod
-    def pool(parts: Sequence[Score]) -> Score:
+    def pool(engine: str, parts: Sequence[Score]) -> Score:
         inspections, summaries, errors = zip(*parts, strict=True)
-        return Score(sum(inspections), merge(summaries), Errors.pool(errors))
+        return Score(sum(inspections), load(engine).merge(summaries), Errors.pool(errors))
 
     def figures(self, engine: str, detailed: bool) -> Row:
         names = _DETAILS * detailed
-        further = further_figures(engine, self.summary, names, False)[::2]
-        summary = dict(zip(COLUMNS, figures(engine, self.summary, None, False), strict=True))
+        [values] = as_lists(figures(engine, [self.summary], [None], names, False))
+        summary, further = dict(zip(COLUMNS, values, strict=False)), values[len(COLUMNS) :: 2]
         return {
             "inspections": self.inspections,
             **{name: summary[name] for name in _RATES},
@@ -82,7 +82,9 @@ class Scorer:
             for start in everything[::step]:
                 span = everything[start : start + step]
                 more = self._score_span(trial, source, span)
-                scores = [Score.pool(pair) for pair in zip(scores, more, strict=False)] or more
+                scores = [
+                    Score.pool(self.engine, pair) for pair in zip(scores, more, strict=False)
+                ] or more
                 self.report(len(span))
         return scores
 
@@ -105,14 +107,11 @@ class Scorer:
 
         def run(start: int, stop: int) -> None:
             scoring = Scoring(self.engine, methods, self.effectiveness, self.detailed)
-            parts.append(
-                summarise(
-                    scoring, source, span[start:stop], False, label, list(errors[:, start:stop])
-                )
-            )
+            part = Part(source, span[start:stop], False)
+            parts.append(summarise(scoring, part, label, list(errors[:, start:stop])))
 
         split(len(span), self.workers, run, least=512)
         return [
-            Score(len(span), merge(summaries), Errors.of(row, self.exact))
+            Score(len(span), load(self.engine).merge(summaries), Errors.of(row, self.exact))
             for row, *summaries in zip(errors, *parts, strict=True)
         ]

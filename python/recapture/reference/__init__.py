@@ -159,10 +159,11 @@ def sweep(
     prior: Prior | str | None = None,
     detailed: bool = False,
     baseline: MethodLike | None = None,
+    device: str = "cpu",
     progress: Callable[[float], object] | None = None,
 ) -> Table:
     """As `recapture.sweep`."""
-    scoring = scoring_of(REFERENCE, methods, effectiveness, prior, detailed, baseline)
+    scoring = scoring_of(REFERENCE, methods, effectiveness, prior, detailed, baseline, device)
     return sweep_with(scoring, scenarios, replicates, rng, workers, executor, checkpoint, progress)
 
 

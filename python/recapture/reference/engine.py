@@ -14,13 +14,13 @@ from recapture._base.checks import MAX_DEFECTS_READ, MAX_REVIEWERS, check_marks
 from recapture._base.threads import check_cancelled
 from recapture._inference.target import Target
 from recapture._model.declarations import (
-    BIN_BITS,
     SIZE_CLASSES,
     STATUSES,
     CountArrays,
     Evidence,
     Listed,
     Panels,
+    Part,
     Question,
     Simulation,
     Spec,
@@ -33,7 +33,7 @@ from recapture.reference import bayes, coverage, estimation, simulation, summary
 from recapture.reference.loglinear import LogLinear
 from recapture.reference.tallies import Case, Group, Tallies, add, count, distinct_columns
 
-describe = summary.describe
+pack, merge, describe = summary.pack, summary.merge, summary.describe
 
 
 class _Review(NamedTuple):
@@ -176,18 +176,31 @@ def estimate_one(source: Source, spec: Spec) -> Any:
 
 
 def summarise(
-    source: Source,
-    start: int,
-    stop: int,
+    parts: list[Part],
     specs: Sequence[Spec],
     effectiveness: float,
-    relative: bool,
-    errors_out: Sequence[Floats] = (),
-    detailed: bool = False,
-    baseline: Floats | None = None,
-) -> list[Integers]:
-    outcomes = np.empty((len(specs), 8, stop - start))
-    for i, review in enumerate(_reviews(source, start, stop)):
+    detailed: bool,
+    baseline: Floats | bool | None,
+    errors_out: Sequence[Floats],
+) -> list[bytes]:
+    summaries = []
+    for source, span, relative in parts:
+        outcomes = _outcomes(source, span, specs, effectiveness, detailed)
+        for errors, outcome in zip(errors_out, outcomes, strict=False):
+            errors[:] = (outcome[0] - (outcome[4] - outcome[2])) / outcome[4]
+        base = outcomes[0][[0, 6, 1]] if isinstance(baseline, bool) else baseline
+        summaries += [
+            score(outcome if spec.prior else outcome[:7], effectiveness, relative, detailed, base)
+            for outcome, spec in zip(outcomes, specs, strict=True)
+        ]
+    return list(map(summary.counters_of, summaries)) if errors_out else summaries
+
+
+def _outcomes(
+    source: Source, span: range, specs: Sequence[Spec], effectiveness: float, detailed: bool
+) -> Floats:
+    outcomes = np.empty((len(specs), 8, len(span)))
+    for i, review in enumerate(_reviews(source, span.start, span.stop)):
         for outcome, spec in zip(outcomes, specs, strict=True):
             found, remaining, _, lower, upper, code = review.estimate(spec, with_lower=detailed)
             chance = review.chance(spec, effectiveness) if detailed and spec.prior else np.nan
@@ -201,22 +214,12 @@ def summarise(
                 lower,
                 chance,
             )
-    for errors, outcome in zip(errors_out, outcomes, strict=False):
-        errors[:] = (outcome[0] - (outcome[4] - outcome[2])) / outcome[4]
-    full = [
-        score(outcome if spec.prior else outcome[:7], effectiveness, relative, detailed, baseline)
-        for outcome, spec in zip(outcomes, specs, strict=True)
-    ]
-    return [bins[bins[:, 0] < 1 << BIN_BITS] for bins in full] if errors_out else full
+    return outcomes
 
 
 def score(
-    columns: Floats,
-    effectiveness: float,
-    relative: bool,
-    detailed: bool = False,
-    baseline: Floats | None = None,
-) -> Integers:
+    columns: Floats, effectiveness: float, relative: bool, detailed: bool, baseline: Floats | None
+) -> bytes:
     failures = np.where(np.isfinite(columns[0]), 0, STATUSES.index("failed"))
     codes = columns[5].astype(int) if len(columns) > 5 else failures
     details = summary.details(columns, effectiveness, baseline) if detailed else ({}, {})

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from io import BytesIO
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recapture._base.arrays import Floats, Integers
+from recapture._base.arrays import Floats
 from recapture._inference.decide import verdicts
 from recapture._model.declarations import (
     BIN_BITS,
+    COUNTER_KEYS,
     COUNTERS,
     FIRST_RATE_KEY,
     STATUSES,
@@ -111,7 +114,7 @@ def summarise(
     relative: bool,
     rates: dict[str, Any],
     further: dict[Measure, Floats],
-) -> Integers:
+) -> bytes:
     remaining, upper, found, missed, total = columns
     finite = np.isfinite(remaining)
     passes, met = _judge(columns, remaining, effectiveness)
@@ -122,27 +125,81 @@ def summarise(
     for name, scores in rates.items():
         key = FIRST_RATE_KEY + 3 * Rate[name.upper()]
         counters |= {key + 1 + score: np.sum(scores == score) for score in (-1, 0, 1)}
-    always = COUNTERS.index("target-met")
     tables = {Measure.ERRORS: remaining - missed, Measure.WIDTHS: upper[finite] - remaining[finite]}
     if relative:
         tables[Measure.RELATIVE_ERRORS] = (remaining - (total - found))[total > 0] / total[
             total > 0
         ]
-    bins = defaultdict(lambda: [0, 0], {k: [n, 0] for k, n in counters.items() if n or k <= always})
+    bins = defaultdict(lambda: [0, 0], {k: [n, 0] for k, n in counters.items() if n})
     for table, values in (tables | further).items():
         for value in values[~np.isnan(values)].tolist():
             index, residual = divmod(encode(value), BIN)
             sums = bins[(table << BIN_BITS) + index]
             sums[0] += 1
             sums[1] += residual
-    return np.array([(key, *sums) for key, sums in sorted(bins.items())], np.int64)
+    return pack([(key, *sums) for key, sums in sorted(bins.items())])
 
 
-def describe(summary: Integers, table: int, keep_infinite: bool) -> list[float]:
+def _residual_bytes(count: int) -> int:
+    return min(math.ceil((23 + (count - 1).bit_length()) / 8), 8)
+
+
+def pack(bins: Any) -> bytes:
+    keys, counts, residuals = np.array(bins, np.int64).reshape(-1, 3).T.tolist()
+    steps, out = np.diff(keys, prepend=0).tolist(), bytearray()
+    for number in chain([len(keys)], *zip(steps, counts, strict=True)):
+        while number > 127:
+            out.append(128 + number % 128)
+            number //= 128
+        out.append(number)
+    for count, residual in zip(counts, residuals, strict=True):
+        out += residual.to_bytes(_residual_bytes(count), "little")
+    return bytes(out)
+
+
+def unpack(summary: bytes) -> list[tuple[int, int, int]]:
+    rest = BytesIO(summary)
+
+    def number() -> int:
+        [byte] = rest.read(1)
+        return byte if byte < 128 else byte - 128 + 128 * number()
+
+    numbers = [number() for _ in range(2 * number())]
+    return [
+        (key, count, int.from_bytes(rest.read(_residual_bytes(count)), "little"))
+        for key, count in zip(accumulate(numbers[::2]), numbers[1::2], strict=True)
+    ]
+
+
+def counters_of(summary: bytes) -> bytes:
+    return pack([row for row in unpack(summary) if row[0] < COUNTER_KEYS])
+
+
+def merge(summaries: Sequence[bytes]) -> bytes:
+    counts, residuals = Counter[int](), Counter[int]()
+    for key, count, residual in chain(*map(unpack, summaries)):
+        counts[key] += count
+        residuals[key] += residual
+    return pack([(key, counts[key], residuals[key]) for key in sorted(counts)])
+
+
+def describe(summaries: Sequence[bytes], keep_infinite: bool) -> Floats:
+    rows = []
+    for bins in map(unpack, summaries):
+        counts = Counter({key: count for key, count, _ in bins})
+        row: list[float] = [counts[key] for key in range(COUNTER_KEYS)]
+        row.append(keep_infinite * counts[(Measure.ERRORS << BIN_BITS) + INFINITE])
+        for measure in Measure:
+            row += _figures(bins, measure, keep_infinite or measure > Measure.RELATIVE_ERRORS)
+        rows.append(row)
+    return np.array(rows, np.float64)
+
+
+def _figures(summary: list[tuple[int, int, int]], table: int, keep_infinite: bool) -> list[float]:
     """Return `FIGURES`, each followed by its Monte Carlo error."""
     bins = [
         (decode(key & INFINITE, count, residual), count)
-        for key, count, residual in summary.tolist()
+        for key, count, residual in summary
         if key >> BIN_BITS == table and (keep_infinite or key & INFINITE != INFINITE)
     ]
     if not bins:

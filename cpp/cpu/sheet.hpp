@@ -1,28 +1,21 @@
-// The bins of one measure of a summary.
+// Where a CPU keeps its scores, in memory that does not grow with their number.
 #pragma once
 
 #include <cstdlib>
 #include <memory>
 #include <new>
 
+#include "cpu/api.hpp"
 #include "lanes/packs.hpp"
 
 namespace recapture::KERNELS {
 
-// A value's code is its floating-point form, cut to 33 bits of fraction and made to rise with the
-// value. The top bits of the code choose a bin and the bin sums the rest, so that it knows the
-// mean of its values as well as their number.
+// The bins of one measure.
 class Histogram {
  public:
-  // Leaves out NaN and the lanes that are not wanted.
-  INLINE void add(const Real& values, const Mask& wanted) {
-    constexpr int cut = 52 - fraction_bits;
-    constexpr std::uint64_t lowest = std::uint64_t(1023 + lowest_octave) << 52;
-    const Real size = min(max(abs(values), 0x1p-40), 0x1p87);
-    const Word steps = (bits(size) - (lowest - (1ull << (cut - 1)))) >> cut;
-    Word code = select_word(values < 0, zero_code - steps, zero_code + steps);
-    code = select_word(values == infinity, infinite_bin << residual_bits, code);
-    pending.push_back({select_word(wanted & (values == values), code, 0)});
+  INLINE void add(const Word& more) {
+    if (!pending.capacity()) pending.reserve(1024 / lanes);
+    pending.push_back(more);
     if (pending.size() * lanes >= (bins ? 1024 : 32768)) flush();
   }
 
@@ -36,7 +29,6 @@ class Histogram {
   }
 
  private:
-  static constexpr std::uint64_t residual_mask = (1ull << residual_bits) - 1;
   using Sums = Index __attribute__((vector_size(16)));
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
@@ -64,13 +56,16 @@ class Histogram {
     const std::unique_ptr<std::uint64_t[]> second(new std::uint64_t[first.size()]);
     sort_by_digit(first, second.get(), residual_bits);
     sort_by_digit({second.get(), first.size()}, first.data(), residual_bits + bin_bits / 2);
-    for (const std::uint64_t code : first) {
-      const Index key = base + Index(code >> residual_bits);
-      if (key == base) continue;
-      if (out.empty() || out.back().key != key) out.push_back({key, 0, 0});
-      out.back().count += 1;
-      out.back().residual += Index(code & residual_mask);
+    // Without a branch, which could not be predicted.
+    const auto start = std::ranges::find_if(first, std::identity{});
+    std::size_t size = out.size();
+    out.resize(size + (first.end() - start));
+    for (Bin bin{-1, 0, 0}; const std::uint64_t code : std::span(start, first.end())) {
+      const Index key = base + Index(code >> residual_bits), same = key == bin.key;
+      bin = {key, (bin.count & -same) + 1, (bin.residual & -same) + Index(code & residual_mask)};
+      out[(size += !same) - 1] = bin;
     }
+    out.resize(size);
   }
 
   static void sort_by_digit(std::span<const std::uint64_t> from, std::uint64_t* to, int shift) {
@@ -83,6 +78,37 @@ class Histogram {
 
   std::vector<Word> pending;
   std::unique_ptr<Sums[], Free> bins;
+};
+
+// What a `Scorer` writes on.
+class Sheet {
+ public:
+  // Without `bins` it only counts, for a caller that keeps the errors itself.
+  explicit Sheet(bool bins) : binned(bins) {}
+
+  INLINE void count(int key, const Mask& these) {
+    native::Truths total = these.v[0];
+    for (int i = 1; i < REGISTERS; ++i) total += these.v[i];
+    for (int lane = 0; lane < register_lanes; ++lane) counters[key] -= total[lane];
+  }
+
+  INLINE void bin(Measure measure, const Word& codes) {
+    if (binned) histograms[int(measure) - 1].add(codes);
+  }
+
+  Summary summary() {
+    Summary out;
+    for (int key = 0; key < counter_keys; ++key) {
+      if (counters[key]) out.push_back({key, counters[key], 0});
+    }
+    for (int i = 0; i < measure_count; ++i) histograms[i].write(Measure(i + 1), out);
+    return out;
+  }
+
+ private:
+  bool binned;
+  Index counters[counter_keys] = {};
+  Histogram histograms[measure_count];
 };
 
 }  // namespace recapture::KERNELS
