@@ -59,31 +59,24 @@ class OneAtATime {
     review.reviewers = reviewers;
   }
 
+  double effectiveness = 1;
+  Real chance = 0;  // Of having found that share, in the last block, as `decide` has it.
+
   Estimates operator()(const Block& block) {
     Estimates result{0, 0, 0, 0, ok};
     for (int lane = 0; lane < block.count; ++lane) {
-      const Fitted fitted = fitter->estimate(read(block, lane));
+      const double found = block.pooled.found[lane];
+      const double allowed =
+          std::floor(found / std::max(effectiveness, 1e-200) * (1 + 1e-14)) - found;
+      const Fitted fitted = fitter->estimate(read(block, lane), allowed);
       result.remaining[lane] = fitted.remaining;
       result.standard_error[lane] = fitted.standard_error;
       result.lower[lane] = fitted.lower;
       result.upper[lane] = fitted.upper;
       result.status[lane] = fitted.status;
+      chance[lane] = fitted.chance;
     }
     return result;
-  }
-
-  // That of having found the share `effectiveness`, as `decide` has it.
-  std::optional<Real> chance(const Block& block, double effectiveness) {
-    auto* const model = dynamic_cast<bayes::Model*>(fitter.get());
-    if (!model) return {};
-    Real chances = 0;
-    for (int lane = 0; lane < block.count; ++lane) {
-      const double found = block.pooled.found[lane];
-      const double allowed =
-          std::floor(found / std::max(effectiveness, 1e-200) * (1 + 1e-14)) - found;
-      chances[lane] = model->answer(read(block, lane), Question::chance, allowed)[0];
-    }
-    return chances;
   }
 
  private:
@@ -131,10 +124,8 @@ class Estimation {
         way);
   }
 
-  std::optional<Real> chance(const Block& block, double effectiveness) {
-    auto* const fits = std::get_if<OneAtATime>(&way);
-    return fits ? fits->chance(block, effectiveness) : std::nullopt;
-  }
+  // Null for a method that gives no verdicts.
+  OneAtATime* judge() { return std::get_if<OneAtATime>(&way); }
 
   // Of the log-linear model that was last fitted to ungrouped reviews.
   Real log_likelihood() const {

@@ -32,13 +32,14 @@ struct Review {
 struct Fitted {
   double remaining, standard_error, lower, upper;
   int status;
+  double chance;  // That no more remain than are allowed.
 };
 
 // Serves one thread.
 class Fitter {
  public:
   virtual ~Fitter() = default;
-  virtual Fitted estimate(const Review&) = 0;
+  virtual Fitted estimate(const Review&, double allowed) = 0;
 };
 using MakeFitter = std::function<std::unique_ptr<Fitter>()>;
 

@@ -102,6 +102,8 @@ void summarise(const Source& source, Range range, std::span<const Method> method
     if (details.baseline[0]) baseline = given_baseline(details, at, count);
     for (std::size_t m = 0; m < methods.size(); ++m) {
       if (at == 0) estimations.emplace_back(methods[m], block);
+      OneAtATime* const judge = details.wanted ? estimations[m].judge() : nullptr;
+      if (judge) judge->effectiveness = scoring.effectiveness;
       const Estimates estimates = estimations[m](block, details.wanted);
       const Scorer<Sheet> scorer{sheets[m], scoring, truth, first_lanes(count)};
       scorer.score(estimates);
@@ -109,8 +111,7 @@ void summarise(const Source& source, Range range, std::span<const Method> method
         store(truth.relative_error(estimates.remaining), errors_out[m] + at, count);
       if (!details.wanted) continue;
       scorer.detail(estimates);
-      if (const auto chance = estimations[m].chance(block, scoring.effectiveness))
-        scorer.judge(*chance);
+      if (judge) scorer.judge(judge->chance);
       if (details.paired && m == 0) baseline = estimates;
       if (details.paired || details.baseline[0]) scorer.compare(estimates, baseline);
     }

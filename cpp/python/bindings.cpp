@@ -58,7 +58,7 @@ void fit(py::handle reviews, Index start, Index stop, py::handle spec, py::handl
   const auto fitter = method.make_fitter();
   for (Index i = 0; i < stop - start; ++i) {
     const Review& review = evidence[start + i];
-    const Fitted fitted = fitter->estimate(review);
+    const Fitted fitted = fitter->estimate(review, 0);
     out.found[i] = Index(review.found());
     out.remaining[i] = fitted.remaining;
     out.standard_error[i] = fitted.standard_error;

@@ -71,8 +71,9 @@ class Design {
     for (int p = 0; p < node_packs; ++p) log_prior[p] = log(prior[p]);
   }
 
+  INLINE Real prior_but_ease(int level) const { return kind_weights * spread.mass[level]; }
   INLINE Real prior_by_kind(int node) const {
-    return kind_weights * ease.mass[ease_of(node)] * spread.mass[spread_of(node)];
+    return prior_but_ease(spread_of(node)) * ease.mass[ease_of(node)];
   }
 
   // The number of defects in each class.
@@ -82,12 +83,22 @@ class Design {
     return counts;
   }
 
-  void add_log_likelihood(const Doubles& counts, double power, Reals& total) const {
-    for (std::size_t c = 0; c < counts.size(); ++c) {
-      if (counts[c] == 0) continue;
-      const Real weight = power * counts[c], *const row = log_chances[c].data();
-      for (int p = 0; p < node_packs; ++p) total[p] += weight * row[p];
+  // `total` becomes `start` plus the log-likelihood times `power`. Returns its highest value.
+  double add_log_likelihood(const Doubles& counts, double power, const Reals& start,
+                            Reals& total) const {
+    constexpr int tile = ease_levels.packs();
+    Real tops = -infinity;
+    for (int base = 0; base < node_packs; base += tile) {
+      Real heights[tile];
+      UNROLL_CONSTANT for (int p = 0; p < tile; ++p) heights[p] = start[base + p];
+      for (std::size_t c = 0; c < counts.size(); ++c) {
+        if (counts[c] == 0) continue;
+        const Real weight = power * counts[c], *const row = &log_chances[c][base];
+        UNROLL_CONSTANT for (int p = 0; p < tile; ++p) heights[p] += weight * row[p];
+      }
+      UNROLL_CONSTANT for (int p = 0; p < tile; ++p) tops = max(tops, total[base + p] = heights[p]);
     }
+    return largest({&tops, 1});
   }
 
   // The new defects that more reviewers would find, for each defect found so far. The next finds

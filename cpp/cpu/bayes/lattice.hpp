@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <span>
 
 #include "cpu/bayes/api.hpp"
 #include "cpu/immortal.hpp"
@@ -16,10 +17,9 @@ static_assert(lanes == most_kinds, "a pack holds one number for each kind");
 using Reals = std::vector<Real>;
 using Doubles = std::vector<double>;
 
-inline double* doubles(Reals& packs) { return &packs[0][0]; }
-inline const double* doubles(const Reals& packs) {
-  return reinterpret_cast<const double*>(packs.data());
-}
+inline double* doubles(Real* packs) { return reinterpret_cast<double*>(packs); }
+inline const double* doubles(const Real* packs) { return reinterpret_cast<const double*>(packs); }
+inline auto* doubles(auto& packs) { return doubles(packs.data()); }
 
 INLINE Real load(const double* values) {
   Real pack;
@@ -31,14 +31,38 @@ INLINE Real load(const double* values) {
 INLINE double sum(const Real& v) {
   return ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + (v[3] + v[7]));
 }
-inline double sum(const Reals& packs) {
+// The sum of each of as many packs, one in each lane.
+INLINE Real sums(const Real (&packs)[lanes]) {
+  Real result;
+#if VECTOR_BYTES == 64 && !defined(__clang__)
+  using Order = native::Words;
+  const auto fold = [](native::Reals a, native::Reals b, Order low, Order high) {
+    return __builtin_shuffle(a, b, low) + __builtin_shuffle(a, b, high);
+  };
+  native::Reals fours[4], twos[2];
+  for (int i = 0; i < 4; ++i) {
+    fours[i] = fold(packs[2 * i].v[0], packs[2 * i + 1].v[0], Order{0, 1, 2, 3, 8, 9, 10, 11},
+                    Order{4, 5, 6, 7, 12, 13, 14, 15});
+  }
+  for (int i = 0; i < 2; ++i) {
+    twos[i] = fold(fours[2 * i], fours[2 * i + 1], Order{0, 1, 4, 5, 8, 9, 12, 13},
+                   Order{2, 3, 6, 7, 10, 11, 14, 15});
+  }
+  result.v[0] =
+      fold(twos[0], twos[1], Order{0, 2, 4, 6, 8, 10, 12, 14}, Order{1, 3, 5, 7, 9, 11, 13, 15});
+#else
+  for (int lane = 0; lane < lanes; ++lane) result[lane] = sum(packs[lane]);
+#endif
+  return result;
+}
+inline double sum(std::span<const Real> packs) {
   return sum(std::accumulate(packs.begin(), packs.end(), Real(0)));
 }
 inline double sum(const Doubles& values) {
   return std::accumulate(values.begin(), values.end(), 0.);
 }
 
-inline double largest(const Reals& packs) {
+inline double largest(std::span<const Real> packs) {
   Real tops = -infinity;
   for (const Real& pack : packs) tops = max(tops, pack);
   return *std::max_element(&tops[0], &tops[0] + lanes);
@@ -76,7 +100,7 @@ struct Lattice {
   constexpr double at(double level) const { return low + step * level; }
   Real pack(int p) const { return low + step * (p * lanes + lane_index()); }
   Real position(const Real& x) const {
-    return min(count - 1.000001, max(0, (x - low) * (1 / step)));
+    return min(max((x - low) * (1 / step), 0), count - 1.000001);  // Even for NaN.
   }
 };
 
@@ -84,6 +108,9 @@ struct Lattice {
 // lying in the blind spot.
 constexpr Lattice ease_levels{-12.2, 0.2, 96}, spread_levels{-3, 0.4, 14};
 constexpr Lattice odds_levels{-20, 0.2, 176}, blind_levels{-20, 0.2, 136};
+
+// A number for each level of the odds.
+using ByOdds = std::array<Real, odds_levels.packs()>;
 
 // A node is a pair of a spread and an ease, numbered with the ease running fastest.
 constexpr int node_packs = spread_levels.count * ease_levels.packs();

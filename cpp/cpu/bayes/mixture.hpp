@@ -3,6 +3,8 @@
 // It is tabulated at each of the first 128 counts, and then at 32 counts in each doubling.
 #pragma once
 
+#include <utility>
+
 #include "cpu/bayes/lattice.hpp"
 
 namespace recapture::KERNELS {
@@ -55,13 +57,9 @@ struct NegativeBinomial {
   double size, log_gamma;
 };
 
-// A table may stop as soon as it reaches this count or this chance.
+// A table may stop as soon as it has reached both this count and this chance.
 struct Enough {
-  double count = infinity, chance = infinity;
-
-  bool operator()(const Table& table) const {
-    return table.counts.back() >= count || table.chances.back() >= chance;
-  }
+  double count, chance;
 };
 
 // A component's pmf is C(r + size - 1, r) p^size q^r. Along evenly spaced counts r, that takes one
@@ -69,95 +67,150 @@ struct Enough {
 class Tabulator {
  public:
   // `weights` are those before it is known that there are at least `from`.
-  Tabulator(const NegativeBinomial& family, const Reals& weights, const Reals& means, double from)
-      : nb(family), least(from), table{{least - 1}, {0}} {
-    Reals given = weights;
-    for (std::size_t i = 0; least && i < means.size(); ++i)
+  Tabulator(const NegativeBinomial& family, const ByOdds& weights, const ByOdds& means, double from,
+            Table& out)
+      : nb(family), least(from), table(out) {
+    ByOdds given = weights;
+    for (int i = 0; least && i < odds_levels.packs(); ++i)
       given[i] *= nb.tail(least, means[i]).chance;
     const double negligible = 1e-9 * sum(given);
-    Real total = 0;
-    Reals highest{least};
-    parts.reserve(means.size());
-    for (std::size_t i = 0; i < means.size(); ++i) {
+    Real total = 0, highest = least, lowest = infinity;
+    for (int i = 0; i < odds_levels.packs(); ++i) {
       const Mask keep = given[i] > negligible;
       if (!any(keep)) continue;
-      const Real weight = select(keep, weights[i], 0), mean = means[i];
-      parts.push_back({weight, mean, weight * nb.pmf(least, mean), mean / (nb.size + mean)});
+      storage[part_count++] = {select(keep, weights[i], 0), means[i], 0, 0, 0, 0};
       total += select(keep, given[i], 0);
-      highest[0] = max(highest[0], select(keep, mean, 0));
+      highest = max(highest, select(keep, means[i], 0));
+      lowest = min(lowest, select(keep, means[i], infinity));
     }
-    scale = 1 / sum(total);
-    end = (largest(highest) + 2) * (1 + 8 / std::sqrt(nb.size) + 30 / nb.size);
+    const double scale = 1 / sum(total);
+    for (Part& part : parts()) {
+      part.weight *= scale;
+      part.log_zero = -nb.size * log1p(part.mean * (1 / nb.size));
+    }
+    end = (largest({&highest, 1}) + 2) * (1 + 8 / std::sqrt(nb.size) + 30 / nb.size);
+    // At most r has a chance below (e (r + size) / (mean + size))^size.
+    lowest = -lowest;
+    if (const double mean = -largest({&lowest, 1}); mean > exact_counts)
+      quiet = (nb.size + mean) * exp_of(-1 - 42 / nb.size) - nb.size;
   }
 
-  Table operator()(Enough enough) {
-    table.counts.reserve(exact_counts + 1);
-    table.chances.reserve(exact_counts + 1);
-    enough.count = std::min(enough.count, end);
-    double coefficient = scale, last = 0;
-    for (double r = least; r < least + exact_counts && !enough(table); ++r) {
-      append(1, last = coefficient * step());
-      coefficient *= (r + nb.size) / (r + 1);
-    }
-    while (!enough(table)) last = append_octave(last, enough);
-    return std::move(table);
+  const Table& operator()(Enough wanted) {
+    enough = wanted;
+    table.counts.assign(1, count = least - 1);
+    table.chances.assign(1, chance = 0);
+    double last = append_exact();
+    for (int i = 0; !done() && i < part_count; ++i)
+      storage[i].log_q = -log1p(nb.size / storage[i].mean);
+    while (!done()) last = append_octave(last);
+    return table;
   }
 
  private:
   static constexpr int exact_counts = 128, cells_per_octave = 32;
 
   struct Part {
-    Real weight, mean, term, stride;
+    Real weight, mean, log_zero, log_q, term, stride;
   };
+  std::span<Part> parts() { return {storage, std::size_t(part_count)}; }
 
-  double step() {
-    Real total = 0;
-    for (Part& part : parts) {
-      total += part.term;
-      part.term = max(part.term * part.stride, 1e-280);  // Smaller numbers are slow.
-    }
-    return sum(total);
-  }
+  bool done() const { return count >= end || (count >= enough.count && chance >= enough.chance); }
 
-  void append(double width, double mass) {
-    const double count = table.counts.back() + width;
-    table.counts.push_back(count);
-    table.chances.push_back(count >= end ? 1 : std::min(1., table.chances.back() + mass));
-  }
-
-  // A wide cell's sum is that of the parabola through its ends and its middle. Takes the pmf at
-  // the table's last count, and returns it at the new last count.
-  double append_octave(double p0, Enough enough) {
-    const double half = (table.counts.back() + 1 - least) / (2 * cells_per_octave);
-    const double first = table.counts.back() + half, base = nb.log_coefficient(first)[0];
-    for (Part& part : parts) {
-      const Real log_q = -log1p(nb.size / part.mean);
-      part.term = part.weight * exp(base - nb.size * log1p(part.mean / nb.size) + first * log_q);
-      part.stride = max(exp(half * log_q), 1e-20);
-    }
-    heartbeat(Index(100 * parts.size()));
-    for (int i = 0; i < 2 * cells_per_octave && !enough(table); i += lanes) {
-      const Real growth = scale * exp(nb.log_coefficient(first + half * (i + lane_index())) - base);
-      for (int lane = 0; lane < lanes && !enough(table); lane += 2) {
-        const double p1 = growth[lane] * step(), p2 = growth[lane + 1] * step();
-        append(2 * half,
-               half * (p0 + 4 * p1 + p2) / 3 + (p2 - p0) / 2 + (p0 - 2 * p1 + p2) / (6 * half));
-        p0 = p2;
+  // The sums of the terms at each of the next steps.
+  Real steps() {
+    Real totals[lanes] = {};
+    for (Part& part : parts()) {
+      Real term = max(part.term, 1e-140);  // So that none gets small enough to be slow.
+      UNROLL_CONSTANT for (Real& total : totals) {
+        total += term;
+        term *= part.stride;
       }
+      part.term = term;
+    }
+    return sums(totals);
+  }
+
+  // A cell for each lane, up to the first that reaches the end.
+  INLINE void append(double width, const Real& masses) {
+    int cells = lanes;
+    Real counts = count + width * (lane_index() + 1), chances = 0;
+    double total = chance;
+    for (int i = 0; i < lanes; ++i) chances[i] = total += masses[i];
+    chances = select(counts >= end, 1, min(chances, 1));
+    while (cells > 1 && counts[cells - 2] >= end) --cells;
+    table.counts.insert(table.counts.end(), &counts[0], &counts[0] + cells);
+    table.chances.insert(table.chances.end(), &chances[0], &chances[0] + cells);
+    count = counts[cells - 1];
+    chance = chances[cells - 1];
+  }
+
+  // It and the next return the pmf at the table's last count.
+  double append_exact() {
+    if (least + exact_counts < quiet) return append_nothing(exact_counts, 1);
+    for (Part& part : parts()) {
+      part.term = part.weight * (least ? nb.pmf(least, part.mean) : exp(part.log_zero));
+      part.stride = part.mean / (nb.size + part.mean);
+    }
+    double coefficient = 1, last = 0;
+    for (int i = 0; i < exact_counts && !done(); i += lanes) {
+      const Real r = least + i + lane_index(), growth = (r + nb.size) / (r + 1);
+      Real masses;
+      for (int lane = 0; lane < lanes; ++lane)
+        masses[lane] = std::exchange(coefficient, coefficient * growth[lane]);
+      append(1, masses *= steps());
+      last = masses[lanes - 1];
+    }
+    return last;
+  }
+
+  // A wide cell's sum is that of the parabola through its ends and its middle.
+  double append_octave(double p0) {
+    const double half = (count + 1 - least) / (2 * cells_per_octave);
+    if (count + 2 * half * cells_per_octave < quiet)
+      return append_nothing(cells_per_octave, 2 * half);
+    const double first = count + half, base = nb.log_coefficient(first)[0];
+    for (Part& part : parts()) {
+      part.term = part.weight * exp(base + part.log_zero + first * part.log_q);
+      part.stride = max(exp(half * part.log_q), 1e-20);
+    }
+    heartbeat(100 * part_count);
+    Real growth[2 * cells_per_octave / lanes];
+    for (int i = 0; Real& each : growth)
+      each = exp(nb.log_coefficient(first + half * (lanes * i++ + lane_index())) - base);
+    for (const Real* next = growth; next < std::end(growth) && !done(); next += 2) {
+      const Real early = next[0] * steps(), late = next[1] * steps();
+      Real starts, middles, stops;
+      for (int i = 0; i < lanes; ++i) {
+        const Real& p = i < lanes / 2 ? early : late;
+        starts[i] = p0;
+        middles[i] = p[2 * i % lanes];
+        stops[i] = p0 = p[2 * i % lanes + 1];
+      }
+      append(2 * half, half / 3 * (starts + 4 * middles + stops) + (stops - starts) * 0.5 +
+                           (starts - 2 * middles + stops) * (1 / (6 * half)));
     }
     return p0;
   }
 
+  double append_nothing(int cells, double width) {
+    for (int i = 0; i < cells; ++i) table.counts.push_back(count += width);
+    table.chances.resize(table.counts.size(), 0);
+    return 0;
+  }
+
   const NegativeBinomial& nb;
-  double least, scale, end;
-  std::vector<Part> parts;
-  Table table;
+  double least, end, count, chance;
+  double quiet = 0;  // Up to this count, the chance is below 1e-18.
+  Enough enough;
+  Part storage[odds_levels.packs()];
+  int part_count = 0;
+  Table& table;
 };
 
-// As `Posterior.cdf`, for a table that stopped as soon as it reached the count.
+// As `Posterior.cdf`.
 inline double chance_at(const Table& table, double count) {
   const auto &counts = table.counts, &chances = table.chances;
-  const std::size_t last = counts.size() - 1;
+  const auto last = std::lower_bound(counts.begin(), counts.end() - 1, count) - counts.begin();
   if (last == 0 || count >= counts[last]) return chances[last];
   const double part = (counts[last] - count) / (counts[last] - counts[last - 1]);
   return chances[last] - part * (chances[last] - chances[last - 1]);

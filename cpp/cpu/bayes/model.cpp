@@ -19,6 +19,7 @@ struct Tables {
   OverlapModel overlap{belief};
   BlindSpot blind{belief};
   UsualSize usual{belief};
+  Table table;  // Its memory serves one fit after another.
 };
 
 // Building them takes longer than a fit, so each model leaves its own for the next. They are not
@@ -56,27 +57,28 @@ class Fit {
     for (Real& mean : means) mean *= base;
   }
 
-  Table remaining(Enough enough) {
-    Reals by_kind(odds_levels.count, Real(0));
-    for (const Atom& atom : atoms()) place_at(atom.position).add(atom.by_kind(), &by_kind[0]);
-    Reals weights = tables.usual.forward(tables.blind.forward(by_kind), found);
+  // It lasts until the next fit.
+  const Table& remaining(Enough enough) {
+    ByKind by_kind{};
+    atoms().spread(by_kind.data());
+    ByOdds weights = tables.usual.forward(tables.blind.forward(by_kind), found);
     // However many misses are known, some level must be able to account for them.
     const double floor = 1e-12 * sum(weights);
     for (int p = 0; known && p < odds_levels.packs(); ++p) {
       weights[p] += floor / ((1 + odds_at_levels()[p]) * (1 + odds_at_levels()[p]));
     }
-    return Tabulator(nb, weights, means, known)(enough);
+    return Tabulator(nb, weights, means, known, tables.table)(enough);
   }
 
   // The new reviewers' mean skill is unsure, which matters less as they catch more of the rest.
   Answer gain(double extra, double level) {
     const Reals weight = back([](const Real&) { return Real(1); }, false);
     const Reals scale = back([](const Real& left) { return left; }, true);
-    Reals weights = by_odds();
+    ByOdds weights{};
     double expected = 0;
-    for (const Atom& atom : atoms(extra)) {
+    atoms(extra).each([&](const Atom& atom) {
       const double share = read(atom, weight);
-      if (share <= 0) continue;
+      if (share <= 0) return;
       const double unit = std::max(0., 1 - atom.gain / odds_of(atom)) * tables.belief.reviewer_sd;
       const double panel = 1. / atom.design->reviewers;
       const double sd = unit * std::sqrt(panel + 1 / std::max(extra, 1.));
@@ -88,8 +90,8 @@ class Fit {
       for (int z = 0; z < 3; ++z)
         place_at(positions[z]).add(share * (z == 1 ? 4 : 1) / 6, doubles(weights));
       expected += mean;
-    }
-    const Table table = Tabulator(nb, weights, means, 0)({.chance = level});
+    });
+    const Table& table = Tabulator(nb, weights, means, 0, tables.table)({0, level});
     return {expected / sum(weights), quantile(table, 1 - level), quantile(table, level)};
   }
 
@@ -99,9 +101,9 @@ class Fit {
     const Reals more = back([&](const Real& left) { return left / (found + left); }, true);
     const auto enough = [&](double extra) {
       double surplus = 0;
-      for (const Atom& atom : atoms(extra)) {
+      atoms(extra).each([&](const Atom& atom) {
         surplus += read(atom, now) + atom.gain * read(atom, more) - target * read(atom, weight);
-      }
+      });
       return surplus >= 0;
     };
     if (enough(0)) return 0;
@@ -117,11 +119,11 @@ class Fit {
   // The variance of the mean ease, as a share of what it was before the review.
   double prior_weight() {
     const Atoms& all = atoms();
-    const Design& design = *all[0].design;
+    const Design& design = *all.packs[0].design;
     Doubles before(ease_levels.count), after = before;
     for (int node = 0; node < node_packs * lanes; ++node)
       before[ease_of(node)] += doubles(design.prior)[node];
-    for (const Atom& atom : all) after[ease_of(atom.node)] += sum(atom.by_kind());
+    all.each([&](const Atom& atom) { after[ease_of(atom.node)] += sum(atom.by_kind()); });
     const auto variance = [](const Doubles& weights) {
       double first = 0, second = 0;
       for (int i = 0; i < ease_levels.count; ++i)
@@ -134,7 +136,7 @@ class Fit {
   // Here the known misses are all that surfaced, of a share that would have. The prior has one
   // kind.
   Answer lesson(double surfaced) {
-    Reals chances = means;
+    ByOdds chances = means;
     for (Real& chance : chances) chance = nb.pmf(known, surfaced * chance) + 1e-200;
     chances = tables.usual.back(chances, found);
     const Reals given = tables.blind.back(chances);
@@ -145,7 +147,7 @@ class Fit {
       moments[2 * quantity + 1] += likelihood * prior.bend[level];
     };
     Doubles visible(odds_levels.count);
-    for (const Atom& atom : tables.overlap(groups, skill_sd, 0, false)) {
+    tables.overlap(groups, skill_sd, 0, false).each([&](const Atom& atom) {
       const Design& design = *atom.design;
       const double weight = atom.weight * place_at(atom.position).read(&given[0])[0];
       const int ease = ease_of(atom.node), spread = spread_of(atom.node);
@@ -153,7 +155,7 @@ class Fit {
       add(1, design.spread, spread, weight * design.ease.mass[ease][0]);
       place_at(atom.position).add(atom.by_kind()[0], visible.data());
       total += read(atom, given);
-    }
+    });
     for (int level = 0; level < odds_levels.count; ++level) {
       if (visible[level] == 0) continue;
       const double* const positions = doubles(tables.blind.from(level).positions);
@@ -174,13 +176,13 @@ class Fit {
     const auto left = [](const Real& remainder) { return remainder; };
     const Reals scale = back(left, true), all = back(left, false);
     std::vector<bayes::Explanation> rows;
-    for (const Atom& atom : atoms()) {
+    atoms().each([&](const Atom& atom) {
       const double share = read(atom, weight);
-      if (share <= 0) continue;
+      if (share <= 0) return;
       rows.push_back({share, ease_levels.at(ease_of(atom.node)),
                       difficulty_sd_at(spread_of(atom.node)),
                       odds_of(atom) * read(atom, scale) / share, read(atom, all) / share});
-    }
+    });
     return rows;
   }
 
@@ -195,7 +197,7 @@ class Fit {
   // known misses. It may be taken over the odds of being missed, blind spot included.
   template <class Function>
   Reals back(Function function, bool over_odds) {
-    Reals values = means;
+    ByOdds values = means;
     for (Real& value : values) {
       const auto [chance, mean] = nb.tail(known, value);
       value = chance * function(mean);
@@ -213,7 +215,7 @@ class Fit {
   const std::vector<Group>& groups;
   const double skill_sd, known, found, base;
   const NegativeBinomial nb;
-  Reals means;  // Of the remainder, at each level of the odds.
+  ByOdds means;  // Of the remainder, at each level of the odds.
 };
 
 class Model final : public bayes::Model {
@@ -222,9 +224,9 @@ class Model final : public bayes::Model {
       : tables(take_tables(belief)), level(confidence_level) {}
   ~Model() override { leave_tables(tables.release()); }
 
-  Fitted estimate(const Review& review) override {
-    const Answer figures = answer(review, Question::remaining, 0);
-    return {figures[0], figures[1], figures[2], figures[3], status(review)};
+  Fitted estimate(const Review& review, double allowed) override {
+    const Answer figures = answer(review, Question::remaining, allowed);
+    return {figures[0], figures[1], figures[2], figures[3], status(review), figures[4]};
   }
 
   Answer answer(const Review& review, Question question, double argument) override {
@@ -242,7 +244,7 @@ class Model final : public bayes::Model {
     return memo(key, compute);
   }
 
-  Table posterior(const Review& review) override { return fit(review).remaining({}); }
+  Table posterior(const Review& review) override { return fit(review).remaining({infinity, 0}); }
 
   std::vector<bayes::Explanation> explanations(const Review& review) override {
     return fit(review).explanations();
@@ -267,18 +269,18 @@ class Model final : public bayes::Model {
     return {*tables, review, sorted};
   }
 
-  Answer ask(Fit fit, Question question, double argument) const {
+  Answer ask(Fit&& fit, Question question, double argument) const {
     switch (question) {
       case Question::remaining: {
         constexpr double one_sd = 0.8413447460685429;
-        const Table table = fit.remaining({.chance = std::max(level, one_sd)});
+        const Table& table = fit.remaining({argument, std::max(level, one_sd)});
         return {quantile(table, 0.5), (crossing(table, one_sd) - crossing(table, 1 - one_sd)) / 2,
-                quantile(table, 1 - level), quantile(table, level)};
+                quantile(table, 1 - level), quantile(table, level), chance_at(table, argument)};
       }
       case Question::gain:
         return fit.gain(argument, level);
       case Question::chance:
-        return {chance_at(fit.remaining({.count = argument}), argument)};
+        return {chance_at(fit.remaining({argument, 0}), argument)};
       case Question::reviewers:
         return {fit.reviewers_needed(argument)};
       case Question::prior_weight:

@@ -18,7 +18,46 @@ struct Atom {
 
   INLINE Real by_kind() const { return weight * design->prior_by_kind(node); }
 };
-using Atoms = std::vector<Atom>;
+
+// Those at a pack of nodes. A lane of no weight holds none.
+struct AtomPack {
+  const Design* design;
+  int pack;
+  Real weight, position, gain;
+};
+
+struct Atoms {
+  template <class Visit>
+  INLINE void each(Visit visit) const {
+    for (const AtomPack& some : packs) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (some.weight[lane] == 0) continue;
+        visit(Atom{some.design, some.pack * lanes + lane, some.weight[lane], some.position[lane],
+                   some.gain[lane]});
+      }
+    }
+  }
+
+  // Adds each kind's weight to the levels of the odds. It is most of the work of a fit.
+  void spread(Real* levels) const {
+    for (const AtomPack& some : packs) {
+      const int first = some.pack * lanes;
+      const Real common = some.design->prior_but_ease(spread_of(first));
+      const Real* const eases = &some.design->ease.mass[ease_of(first)];
+      const Real below = floor(some.position), upper = some.weight * (some.position - below);
+      const Real lower = some.weight - upper;
+      const Word places = bits(below + 0x1p52);
+      UNROLL_CONSTANT for (int lane = 0; lane < lanes; ++lane) {
+        Real* const level = levels + std::uint32_t(places[lane]);
+        const Real prior = common * eases[lane];
+        level[0] += prior * lower[lane];
+        level[1] += prior * upper[lane];
+      }
+    }
+  }
+
+  std::vector<AtomPack> packs;
+};
 
 // The power of the likelihood. However large the review, the defects outside its largest class
 // count as no more than 30, because no model of reviewers is right in every detail.
@@ -36,7 +75,7 @@ class OverlapModel {
                           bool doubt_overlap) {
     if (rows_held > 3000) designs.clear(), rows_held = 0;
     skill_sd = panel_sd;
-    atoms.clear();
+    atoms.packs.clear();
     doubt = doubt_overlap ? chance_of_filter(groups) : 0;
     groups.size() == 1 ? add_one(groups[0], extra, 1 - doubt)
                        : add_groups(groups, extra, 1 - doubt);
@@ -59,28 +98,32 @@ class OverlapModel {
   void add_one(const Group& group, double extra, double share) {
     const Design& design = design_of(group);
     const Doubles counts = design.classify(group.frequencies);
-    heights = design.log_prior;
-    design.add_log_likelihood(counts, tempering(counts), heights);
+    const double top =
+        design.add_log_likelihood(counts, tempering(counts), design.log_prior, heights);
     const Reals gains = extra ? design.gains(counts, extra) : Reals();
-    const double top = largest(heights);
-    const std::size_t first = atoms.size();
+    const std::size_t first = atoms.packs.size();
     Real total = 0;
-    for (int p = 0; p < node_packs; ++p) {
-      const Mask wanted = heights[p] > top + negligible;
-      if (!any(wanted)) continue;
-      const Real weight = select(wanted, exp(heights[p] - top), 0), over = weight / design.prior[p];
+    for (const int p : packs_above(heights, top + negligible)) {
+      const Real weight = select(heights[p] > top + negligible, exp(heights[p] - top), 0);
       total += weight;
-      for (int lane = 0; lane < lanes; ++lane) {
-        if (!wanted[lane]) continue;
-        atoms.push_back({&design, p * lanes + lane, over[lane], design.position[p][lane],
-                         extra ? gains[p][lane] : 0});
-      }
+      atoms.packs.push_back(
+          {&design, p, weight / design.prior[p], design.position[p], extra ? gains[p] : 0});
     }
     scale_from(first, share / sum(total));
   }
 
+  // Listed first, so that no branch comes between the long chains of their exponentials.
+  std::span<const int> packs_above(const Reals& values, double least) {
+    int count = 0;
+    for (int p = 0; p < node_packs; ++p) {
+      listed[count] = p;
+      count += any(values[p] > least);
+    }
+    return {listed, std::size_t(count)};
+  }
+
   void scale_from(std::size_t first, double factor) {
-    for (std::size_t i = first; i < atoms.size(); ++i) atoms[i].weight *= factor;
+    for (AtomPack& some : std::span(atoms.packs).subspan(first)) some.weight *= factor;
   }
 
   // The groups' tallies, added up wherever their panels are the same.
@@ -115,7 +158,7 @@ class OverlapModel {
       Doubles counts = design.classify(group.frequencies);
       const double once = std::exchange(counts[0], 0), more = sum(counts),
                    trust = tempering(counts);
-      design.add_log_likelihood(counts, trust, others);
+      design.add_log_likelihood(counts, trust, others, others);
       for (int p = 0; p < node_packs; ++p) {
         others[p] -= trust * more * design.log_several[p];
         first[p] += power * (once * design.log_chances[0][p] + more * design.log_several[p]);
@@ -177,8 +220,7 @@ class OverlapModel {
     const Doubles counts = design.classify(group.frequencies);
     const double n = sum(counts), power = tempering(counts);
     heights.assign(node_packs, 0);
-    design.add_log_likelihood(counts, power, heights);
-    const double top = largest(heights);
+    const double top = design.add_log_likelihood(counts, power, heights, heights);
     const Reals gains = extra ? design.gains(counts, extra) : Reals();
     constexpr int packs = ease_levels.packs(), margin = 5;
     for (int base = 0; base < node_packs; base += packs) {
@@ -214,21 +256,15 @@ class OverlapModel {
   double add_sums(const Totals& each, const Design& design, double found, double top) {
     const Doubles weights = bell(1.25, 2.5);
     double total = 0;
-    for (int p = 0; p < node_packs; ++p) {
-      const Mask wanted = each.height[p] > top + negligible;
-      if (!any(wanted)) continue;
-      const Real weight = select(wanted, exp(each.height[p] - top), 0);
+    for (const int p : packs_above(each.height, top + negligible)) {
+      const Real weight = select(each.height[p] > top + negligible, exp(each.height[p] - top), 0);
       const Real variance = log1p(each.variance[p] / (each.mean[p] * each.mean[p]));
       const Real centre = log(each.mean[p] / found) - 0.5 * variance;
       total += sum(weight);
+      const Real over = weight / design.prior[p], sd = sqrt(variance), gain = each.gain[p] / found;
       for (int z = 0; z < int(weights.size()); ++z) {
-        const Real position = odds_levels.position(centre + 0.8 * (z - 3) * sqrt(variance));
-        for (int lane = 0; lane < lanes; ++lane) {
-          if (!wanted[lane]) continue;
-          atoms.push_back({&design, p * lanes + lane,
-                           weights[z] * weight[lane] / design.prior[p][lane], position[lane],
-                           each.gain[p][lane] / found});
-        }
+        atoms.packs.push_back({&design, p, weights[z] * over,
+                               odds_levels.position(centre + 0.8 * (z - 3) * sd), gain});
       }
     }
     return total;
@@ -238,7 +274,8 @@ class OverlapModel {
   std::map<double, std::map<std::vector<int>, Design>> designs;
   std::size_t rows_held = 0;  // Of all the designs, at 11 kB each.
   double skill_sd = 0;
-  Reals heights;
+  Reals heights = Reals(node_packs);
+  int listed[node_packs + 1];
   Atoms atoms;
 };
 

@@ -10,17 +10,17 @@
 
 namespace recapture::KERNELS {
 
-// A number for each level of the odds.
-inline Reals by_odds(double value = 0) { return Reals(odds_levels.packs(), Real(value)); }
-
-inline const Reals& odds_at_levels() {
-  static const Reals& odds = immortal([] {
-    Reals values = by_odds();
+inline const ByOdds& odds_at_levels() {
+  static const ByOdds odds = [] {
+    ByOdds values;
     for (int p = 0; p < odds_levels.packs(); ++p) values[p] = exp(odds_levels.pack(p));
     return values;
-  }());
+  }();
   return odds;
 }
+
+// Each kind's weight on each level of the odds.
+using ByKind = std::array<Real, odds_levels.count>;
 
 class BlindSpot {
  public:
@@ -31,7 +31,7 @@ class BlindSpot {
 
   struct Row {
     Reals positions;  // Of the odds with the blind spot, at each of its levels.
-    Reals weights;    // Each kind's on the levels of the odds, from this row's own up.
+    Reals weights;    // Each kind's on the levels of the odds, in whole packs from this row's.
   };
 
   const Row& from(int level) {
@@ -46,30 +46,44 @@ class BlindSpot {
     Reals weights(odds_levels.count, Real(0));
     for (int b = 0; b < blind_levels.count; ++b)
       place_at(positions[b]).add(share.mass[b], &weights[0]);
-    row.weights.assign(&weights[level], &weights[int(positions[blind_levels.count - 1]) + 1] + 1);
+    const int last = int(positions[blind_levels.count - 1]) + 1;
+    row.weights.assign(&weights[level & -lanes], &weights[last | (lanes - 1)] + 1);
     return row;
   }
 
   // From each kind's weights to those of all kinds together.
-  Reals forward(const Reals& weights) {
-    totals.assign(odds_levels.count, 0);
+  ByOdds forward(const ByKind& weights) {
+    // A pack of levels at a time, so that their sums stay in registers.
+    const Real* parts[odds_levels.count];
+    int used[odds_levels.count], ends[odds_levels.count], count = 0;
     for (int level = 0; level < odds_levels.count; ++level) {
-      const Real weight = weights[level];
-      if (!any(weight > 0)) continue;
-      Real* out = &totals[level];
-      for (const Real& part : from(level).weights) *out++ += weight * part;
+      used[count] = level;
+      count += any(weights[level] > 0);
     }
-    Reals result = by_odds();
-    for (int level = 0; level < odds_levels.count; ++level)
-      doubles(result)[level] = sum(totals[level]);
+    for (int i = 0; i < count; ++i) {
+      const Reals& row = from(used[i]).weights;
+      parts[i] = row.data();
+      ends[i] = used[i] / lanes + int(row.size()) / lanes;
+    }
+    ByOdds result;
+    for (int p = 0; p < odds_levels.packs(); ++p) {
+      Real totals[lanes] = {};
+      for (int i = 0; i < count && used[i] / lanes <= p; ++i) {
+        if (p >= ends[i]) continue;
+        const Real weight = weights[used[i]], *const part =
+                                                  parts[i] + (p - used[i] / lanes) * lanes;
+        UNROLL_CONSTANT for (int j = 0; j < lanes; ++j) totals[j] += weight * part[j];
+      }
+      result[p] = sums(totals);
+    }
     return result;
   }
 
   // Each kind's mean of the values, from each level.
-  Reals back(const Reals& values) {
+  Reals back(const ByOdds& values) {
     Reals means(odds_levels.count, Real(0));
     for (int level = 0; level < odds_levels.count; ++level) {
-      const double* value = doubles(values) + level;
+      const double* value = doubles(values) + (level & -lanes);
       for (const Real& part : from(level).weights) means[level] += *value++ * part;
     }
     return means;
@@ -79,7 +93,6 @@ class BlindSpot {
 
  private:
   std::vector<Row> rows;
-  Reals totals;
 };
 
 // A review's defects are Poisson about a gamma-distributed mean. With n found, the remainder is
@@ -101,9 +114,9 @@ class UsualSize {
     }
   }
 
-  Reals forward(const Reals& weights, double found) {
+  ByOdds forward(const ByOdds& weights, double found) {
     if (!shape) return weights;
-    Reals result = by_odds();
+    ByOdds result{};
     for (int level = 0; level < odds_levels.count; ++level) {
       const double weight = doubles(weights)[level];
       if (weight == 0) continue;
@@ -113,9 +126,9 @@ class UsualSize {
     return result;
   }
 
-  Reals back(const Reals& values, double found) {
+  ByOdds back(const ByOdds& values, double found) {
     if (!shape) return values;
-    Reals result = by_odds();
+    ByOdds result{};
     for (int level = 0; level < odds_levels.count; ++level) {
       const Reals& row = from(level, found);
       Real total = 0;
@@ -134,7 +147,7 @@ class UsualSize {
     if (rows.size() > 64 && !rows.contains(found)) rows.clear();
     Reals& row = rows.try_emplace(found, odds_levels.count).first->second[level];
     if (!row.empty()) return row;
-    row = by_odds();
+    row.assign(odds_levels.packs(), 0);
     const double odds = doubles(odds_at_levels())[level], detected = 1 / (1 + odds);
     for (int p = 0; p < scales.packs(); ++p) {
       const Real fall = log1p(rates[p] / detected);

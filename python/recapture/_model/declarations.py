@@ -138,7 +138,7 @@ class Difficulty(IntEnum):
 class Question(IntEnum):
     """What the method "bayes" can be asked: each with its argument, and then its answer."""
 
-    REMAINING = auto()  # None: the remainder's median, standard error and bounds.
+    REMAINING = auto()  # As `CHANCE`: the remainder's median, standard error and bounds, and that.
     GAIN = auto()  # More reviewers: the mean and bounds of the new defects that they find.
     CHANCE = auto()  # A whole number: the probability that no more defects than that remain.
     REVIEWERS = auto()  # A share of the total: how many more reviewers would reach it.

@@ -139,7 +139,7 @@ def status(case: Case, spec: Spec) -> str:
 
 
 def estimate(case: Case, spec: Spec) -> tuple[float, float, float, float, str]:
-    median, error, lower, upper = answer(case, spec, Question.REMAINING, 0) or [math.nan] * 4
+    median, error, lower, upper = answer(case, spec, Question.REMAINING, 0)[:4] or [math.nan] * 4
     return median, error, lower, upper, status(case, spec)
 
 
@@ -153,7 +153,7 @@ def answer(case: Case, spec: Spec, question: int, argument: float) -> list[float
             table = fit.remaining()
             median, *bounds = table.quantile([0.5, *levels]).tolist()
             low, high = np.interp(ndtr([-1, 1]), table.chances, table.counts)
-            return [median, (high - low) / 2, *bounds]
+            return [median, (high - low) / 2, *bounds, table.cdf(argument)]
         case Question.GAIN:
             return fit.gain(argument, levels)
         case Question.CHANCE:
