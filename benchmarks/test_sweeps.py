@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -86,14 +88,81 @@ def test_the_share_of_time_spent_on_a_checkpoint(benchmark, race, tmp_path, monk
     assert speed >= 0.8
 
 
-def test_a_grid_against_one_long_scenario(race):
-    levels = np.linspace(0.25, 0.35, 10**4)
-    scenarios = rc.grid(rc.Scenario.m0, defects=100, reviewers=5, probability=levels)
-    speed, grid, long = race(
-        lambda: rc.sweep(scenarios, "mt-mle", 1000, rng=1), lambda: sweep(10**7), rounds=7
+def cost_in_headlines(race, benchmark, call, reviews):
+    """What a review costs on one core, as a multiple of the headline's cost."""
+    speed, table, headline = race(call, lambda: sweep(4 * 10**6), work=reviews / 4e6, rounds=9)
+    benchmark.extra_info["cost_in_headlines"] = 1 / speed
+    return 1 / speed, table, headline
+
+
+@pytest.mark.parametrize("replicates", [3000, 100_000])
+def test_the_default_method_against_the_headline(race, benchmark, replicates):
+    """A long run meets some tallies again, and remembers their answers."""
+    call = partial(rc.sweep, SCENARIO, "bayes", replicates, rng=1)
+    cost, table, _ = cost_in_headlines(race, benchmark, call, replicates)
+    batch = rc.simulate(SCENARIO, replicates, rng=1)
+    assert table["coverage"] == [np.mean(batch.missed <= rc.estimate(batch).upper)]
+    assert cost <= 80
+
+
+@pytest.mark.parametrize("difficulty", [rc.LogitNormal(1), rc.Beta(2, 2)], ids=str)
+def test_unequal_defects_against_the_headline(race, benchmark, difficulty):
+    scenario = rc.Scenario(100, [0.3] * 5, difficulty=difficulty)
+    call = partial(rc.sweep, scenario, "mt-mle", rng=1)
+    cost, _, _ = cost_in_headlines(race, benchmark, lambda: call(10**6), 10**6)
+    assert call(50)["bias"] == pytest.approx(rc.reference.sweep(*call.args, 50, rng=1)["bias"])
+    assert cost <= 3.5
+
+
+GRID = rc.grid(rc.Scenario.m0, defects=100, reviewers=5, probability=np.linspace(0.25, 0.35, 3000))
+
+
+def sweep_grid(folder=None, part=slice(None), workers=1):
+    path = folder and folder / os.urandom(8).hex()
+    return rc.sweep(GRID[part], "mt-mle", 1000, rng=1, checkpoint=path, workers=workers)["coverage"]
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_grid_against_the_headline(race, benchmark, tmp_path, saved):
+    call = partial(sweep_grid, tmp_path if saved else None)
+    cost, coverages, headline = cost_in_headlines(race, benchmark, call, 3e6)
+    assert np.mean(coverages) == pytest.approx(headline["coverage"][0], abs=0.002)
+    assert cost <= 2.2
+
+
+def half_of(job, folder, half):
+    if job == "headline":
+        return sweep(10**7)["coverage"]
+    return sweep_grid(
+        folder if job == "saved grid" else None, slice(1500 * half, 1500 * half + 1500)
     )
-    assert np.mean(grid["coverage"]) == pytest.approx(long["coverage"][0], abs=0.002)
-    assert speed >= 1 / 3
+
+
+@two_cores
+@pytest.mark.parametrize("job", ["headline", "grid", "saved grid"])
+def test_two_threads_against_two_processes(race, tmp_path, job):
+    """The processes are already running, and each has half of the job and its own checkpoint."""
+
+    def threads():
+        if job == "headline":
+            return sweep(2 * 10**7, workers=2)["coverage"]
+        return sweep_grid(tmp_path if job == "saved grid" else None, workers=2)
+
+    with ProcessPoolExecutor(2) as pool:
+        halves = partial(half_of, job, tmp_path)
+        speed, ours, theirs = race(threads, lambda: list(pool.map(halves, [0, 1])), rounds=9)
+    assert np.mean(ours) == pytest.approx(np.mean(theirs), abs=3e-4 if job == "headline" else 0)
+    assert speed >= 0.9
+
+
+@pytest.mark.skipif(worker_count(-1) < 16, reason="needs 16 cores")
+def test_sixteen_threads_against_one(race):
+    count = replicates_for(2)
+    speed, many, one = race(
+        lambda: sweep(16 * count, workers=16), lambda: sweep(count), work=16, rounds=3
+    )
+    assert many["coverage"] == pytest.approx(one["coverage"], abs=3e-4)
+    assert speed >= 13
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, strategies as st
 
 import recapture as rc
+from recapture import _core
+from recapture.reference import summary as plain
 from support import both_paths
 
 RESOLUTION = 2**-10
@@ -84,3 +87,31 @@ def test_mostly_empty_replicates(path):
     assert empty["failure_rate"] == 1
     assert math.isnan(empty["median_error"])
     assert math.isnan(empty["coverage"])
+
+
+BINS = st.dictionaries(
+    st.integers(0, 9 * 2**18 - 1),
+    st.tuples(st.integers(1, 5) | st.integers(1, 10**11), st.integers(0, 2**23 - 1)),
+    max_size=12,
+)
+
+
+def rows_of(bins):
+    rows = [(key, count, count * mean) for key, (count, mean) in sorted(bins.items())]
+    return np.array(rows, np.int64).reshape(-1, 3)
+
+
+@given(st.lists(BINS, min_size=1, max_size=4))
+def test_packed_summaries_keep_every_bin_and_add_exactly(parts):
+    tables = list(map(rows_of, parts))
+    packed = list(map(_core.pack, tables))
+    assert packed == list(map(plain.pack, tables))
+    assert [plain.unpack(each) for each in packed] == [list(map(tuple, t.tolist())) for t in tables]
+    assert _core.merge(packed) == plain.merge(packed)
+
+
+@given(BINS.filter(len), st.data())
+def test_a_summary_that_is_cut_short_is_refused(bins, data):
+    packed = _core.pack(rows_of(bins))
+    with pytest.raises(ValueError, match="damaged"):
+        _core.merge([packed[: data.draw(st.integers(0, len(packed) - 1))]])

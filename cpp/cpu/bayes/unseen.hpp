@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "cpu/bayes/lattice.hpp"
 
@@ -38,12 +39,13 @@ class BlindSpot {
     Row& row = rows[level];
     if (!row.weights.empty()) return row;
     const double odds = doubles(odds_at_levels())[level];
+    row.positions.reserve(blind_levels.packs());
     for (int p = 0; p < blind_levels.packs(); ++p) {
       const Real rise = log1p(odds_at_levels()[p] * (1 + 1 / odds));
       row.positions.push_back(odds_levels.position(odds_levels.at(level) + rise));
     }
     const double* const positions = doubles(row.positions);
-    Reals weights(odds_levels.count, Real(0));
+    ByKind weights{};
     for (int b = 0; b < blind_levels.count; ++b)
       place_at(positions[b]).add(share.mass[b], &weights[0]);
     const int last = int(positions[blind_levels.count - 1]) + 1;
@@ -84,7 +86,13 @@ class BlindSpot {
     Reals means(odds_levels.count, Real(0));
     for (int level = 0; level < odds_levels.count; ++level) {
       const double* value = doubles(values) + (level & -lanes);
-      for (const Real& part : from(level).weights) means[level] += *value++ * part;
+      const Reals& parts = from(level).weights;
+      Real even = 0, odd = 0;  // Two chains of additions overlap.
+      for (std::size_t i = 0; i < parts.size(); i += 2) {
+        even += value[i] * parts[i];
+        odd += value[i + 1] * parts[i + 1];
+      }
+      means[level] = even + odd;
     }
     return means;
   }
@@ -116,11 +124,12 @@ class UsualSize {
 
   ByOdds forward(const ByOdds& weights, double found) {
     if (!shape) return weights;
+    Matrix& matrix = matrix_for(found);
     ByOdds result{};
     for (int level = 0; level < odds_levels.count; ++level) {
       const double weight = doubles(weights)[level];
       if (weight == 0) continue;
-      const Reals& row = from(level, found);
+      const ByOdds& row = from(matrix, level, found);
       for (int p = 0; p < odds_levels.packs(); ++p) result[p] += weight * row[p];
     }
     return result;
@@ -128,9 +137,10 @@ class UsualSize {
 
   ByOdds back(const ByOdds& values, double found) {
     if (!shape) return values;
+    Matrix& matrix = matrix_for(found);
     ByOdds result{};
     for (int level = 0; level < odds_levels.count; ++level) {
-      const Reals& row = from(level, found);
+      const ByOdds& row = from(matrix, level, found);
       Real total = 0;
       for (int p = 0; p < odds_levels.packs(); ++p) total += values[p] * row[p];
       doubles(result)[level] = sum(total);
@@ -143,24 +153,69 @@ class UsualSize {
  private:
   static constexpr Lattice scales{-3.5, 0.5, 64};  // The log of the mean over the usual one.
 
-  const Reals& from(int level, double found) {
-    if (rows.size() > 64 && !rows.contains(found)) rows.clear();
-    Reals& row = rows.try_emplace(found, odds_levels.count).first->second[level];
-    if (!row.empty()) return row;
-    row.assign(odds_levels.packs(), 0);
-    const double odds = doubles(odds_at_levels())[level], detected = 1 / (1 + odds);
-    for (int p = 0; p < scales.packs(); ++p) {
-      const Real fall = log1p(rates[p] / detected);
-      const Real weight = chances[p] * exp(-shape * log1p(detected / rates[p]) - found * fall);
-      const Real position = odds_levels.position(odds_levels.at(level) - fall);
-      for (int lane = 0; lane < lanes; ++lane)
-        place_at(position[lane]).add(weight[lane], doubles(row));
+  // What a pack of scales does to one level of the odds, whatever the number found.
+  struct Effect {
+    Real log_weight, fall, position;
+  };
+  // A row is filled when it is first wanted.
+  struct Matrix {
+    Matrix() {}  // It leaves the rows' memory untouched.
+    std::array<ByOdds, odds_levels.count> rows;
+    std::array<bool, odds_levels.count> filled{};
+  };
+
+  Matrix& matrix_for(double found) {
+    // One is reused at random, since any order could be the order of the reviews.
+    if (matrices.size() == 64 && !matrices.contains(found)) {
+      auto spare = matrices.extract(std::next(matrices.begin(), (turn = 5 * turn + 1) % 64));
+      spare.key() = found;
+      spare.mapped().filled = {};
+      matrices.insert(std::move(spare));
     }
-    return row;
+    return matrices[found];
+  }
+
+  INLINE const ByOdds& from(Matrix& matrix, int level, double found) {
+    if (!std::exchange(matrix.filled[level], true)) fill(matrix.rows[level], level, found);
+    return matrix.rows[level];
+  }
+
+  void fill(ByOdds& row, int level, double found) {
+    if (effects[level].empty()) {
+      effects[level].resize(scales.packs());
+      const double detected = 1 / (1 + doubles(odds_at_levels())[level]);
+      for (int p = 0; p < scales.packs(); ++p) {
+        const Real fall = log1p(rates[p] / detected);
+        effects[level][p] = {-shape * log1p(detected / rates[p]), fall,
+                             odds_levels.position(odds_levels.at(level) - fall)};
+      }
+    }
+    Real weights[scales.packs()];
+    for (int p = 0; const Effect& effect : effects[level]) {
+      weights[p] = chances[p] * exp(effect.log_weight - found * effect.fall);
+      ++p;
+    }
+    row = {};
+    for (int p = 0; p < scales.packs(); ++p) {
+      const Real &position = effects[level][p].position, below = floor(position);
+      const Real upper = weights[p] * (position - below), lower = weights[p] - upper;
+      const auto add = [&](double at, double low, double high) {
+        doubles(row)[int(at)] += low;
+        doubles(row)[int(at) + 1] += high;
+      };
+      // Large scales hardly move the odds, and additions to one place would have to queue.
+      if (below[0] == below[lanes - 1]) {
+        add(below[0], sum(lower), sum(upper));
+      } else {
+        for (int lane = 0; lane < lanes; ++lane) add(below[lane], lower[lane], upper[lane]);
+      }
+    }
   }
 
   Reals rates, chances;
-  std::map<double, std::vector<Reals>> rows;  // By the number found.
+  std::array<std::vector<Effect>, odds_levels.count> effects;
+  std::map<double, Matrix> matrices;  // By the number found.
+  unsigned turn = 0;
 };
 
 }  // namespace recapture::KERNELS

@@ -87,11 +87,15 @@ def backtest(
             "the history has one review; give two or more, so that one can be left out"
         )
     priors = _left_out(history, worker_count(workers))
-    rows = [
-        {"review": name, "prior": each.name} | _score(review, each, history.surfaced, target)
-        for (name, review), prior in zip(history.reviews.items(), priors, strict=True)
-        for each in (prior, Prior())
-    ]
+    # The default's rows come together, so that the kernels keep its tables.
+    learned, default = (
+        [
+            {"review": name, "prior": prior.name} | _score(review, prior, history.surfaced, target)
+            for (name, review), prior in zip(history.reviews.items(), each, strict=True)
+        ]
+        for each in (priors, [Prior()] * len(history))
+    )
+    rows = [row for pair in zip(learned, default, strict=True) for row in pair]
     study = {"surfaced": history.surfaced, "target": str(target)}
     return Table(list(rows[0]), [list(row.values()) for row in rows], study=study)
 

@@ -27,6 +27,7 @@ class Futures:
         self.panels = np.tile(panels, (self.count, 1, 1))
         self.earlier = int(panels[0, :-1].sum())  # The columns of rounds that are over.
         self.cells = np.zeros((5, 0), np.int64)
+        self.crowded = 200.0 * self.count  # So many cells are worth merging.
         self.known = np.zeros(self.count, np.int64)
         self.squares = np.zeros(self.count)
         self.adds_squares = True  # Unless the counts so far are unknown, or of an earlier round.
@@ -104,13 +105,17 @@ class Futures:
         future, _, level, place, count = self.cells
         skill = self.offset + self.rng.normal(0, self.belief.reviewer_sd, self.count)
         working = self.rng.random(self.count) < self.credit
-        chances = working[:, None] / (1 + np.exp(-self.eases - skill[:, None]))
-        present = (place == 0) | (place > self.earlier)
-        hits = self.rng.binomial(count, chances[future, level] * present)
-        moved = self.cells.compress(hits > 0, axis=1)
-        moved[3], moved[4] = np.maximum(moved[3], self.earlier) + 1, hits[hits > 0]
-        count -= hits
-        new = np.bincount(future, hits * (place == 0), self.count)
+        rates = working[:, None] * np.logaddexp(0, self.eases + skill[:, None])
+        rate = rates.take(future * len(_LEVELS) + level)
+        # Most cells of a wide panel get no hit, so each first draws the misses before its first.
+        waits = self.rng.standard_exponential(len(count))
+        [hit] = (waits < rate * count).nonzero()
+        hit = hit[(place[hit] == 0) | (place[hit] > self.earlier)]
+        rest = np.maximum(count[hit] - 1 - (waits[hit] / rate[hit]).astype(np.int64), 0)
+        hits = 1 + self.rng.binomial(rest, -np.expm1(-rate[hit]))
+        future, new_hits = future[hit], hits * (place[hit] == 0)
+        self._move(hit, hits)
+        new = np.bincount(future, new_hits, self.count)
         caught = np.minimum(new / np.maximum(self.remaining, 1), 1)
         self.known -= self.rng.binomial(self.known, caught)
         self.remaining = self.remaining - new
@@ -120,9 +125,18 @@ class Futures:
         self.panels[active, :, -1] += 1
         self.idle += working & ~active
         self.reviewers += 1
-        self.cells = np.hstack([self.cells.compress(count > 0, axis=1), moved])
-        if self.cells.shape[1] > 200 * self.count:
+
+    def _move(self, cells: Integers, hits: Integers) -> None:
+        """So many defects of each of those cells gain a finder."""
+        split = hits < self.cells[4, cells]
+        left = self.cells[:, cells[split]]
+        left[4] -= hits[split]
+        self.cells[3, cells] = np.maximum(self.cells[3, cells], self.earlier) + 1
+        self.cells[4, cells] = hits
+        self.cells = np.hstack([self.cells, left])
+        if self.cells.shape[1] > self.crowded:
             self._merge()
+            self.crowded = max(self.crowded, 1.5 * self.cells.shape[1])
 
     def _merge(self) -> None:
         keys = np.ravel_multi_index(tuple(self.cells[:4]), self.cells[:4].max(axis=1) + 1)
