@@ -92,6 +92,7 @@ void summarise(const Source& source, Range range, std::span<const Method> method
   Needs needs;
   std::vector<Estimation> estimations;
   std::vector<Sheet> sheets;
+  sheets.reserve(methods.size());
   for (const Method& method : methods) {
     needs = needs | method;
     sheets.emplace_back(errors_out.empty());

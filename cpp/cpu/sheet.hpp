@@ -53,9 +53,7 @@ class Histogram {
   void write_few(Index base, Summary& out) {
     if (pending.empty()) return;
     const std::span<std::uint64_t> first = codes();
-    const std::unique_ptr<std::uint64_t[]> second(new std::uint64_t[first.size()]);
-    sort_by_digit(first, second.get(), residual_bits);
-    sort_by_digit({second.get(), first.size()}, first.data(), residual_bits + bin_bits / 2);
+    sort_by_bin(first);
     // Without a branch, which could not be predicted.
     const auto start = std::ranges::find_if(first, std::identity{});
     std::size_t size = out.size();
@@ -68,12 +66,21 @@ class Histogram {
     out.resize(size);
   }
 
-  static void sort_by_digit(std::span<const std::uint64_t> from, std::uint64_t* to, int shift) {
-    constexpr int radix = 1 << bin_bits / 2;
-    unsigned starts[radix + 1] = {};
-    for (const std::uint64_t code : from) ++starts[(code >> shift) % radix + 1];
-    for (int digit = 0; digit < radix; ++digit) starts[digit + 1] += starts[digit];
-    for (const std::uint64_t code : from) to[starts[(code >> shift) % radix]++] = code;
+  // By each half of the bin's bits in turn.
+  static void sort_by_bin(std::span<std::uint64_t> codes) {
+    constexpr int half = bin_bits / 2, radix = 1 << half;
+    const auto low = [](std::uint64_t code) { return (code >> residual_bits) % radix; };
+    const auto high = [](std::uint64_t code) { return code >> (residual_bits + half); };
+    std::uint16_t lows[radix] = {}, highs[radix] = {};
+    for (const std::uint64_t code : codes) ++lows[low(code)], ++highs[high(code)];
+    for (int digit = 0, below = 0, above = 0; digit < radix; ++digit) {
+      below += std::exchange(lows[digit], below);
+      above += std::exchange(highs[digit], above);
+    }
+    const std::unique_ptr<std::uint64_t[]> spare(new std::uint64_t[codes.size()]);
+    for (const std::uint64_t code : codes) spare[lows[low(code)]++] = code;
+    for (const std::uint64_t code : std::span(spare.get(), codes.size()))
+      codes[highs[high(code)]++] = code;
   }
 
   std::vector<Word> pending;
@@ -89,7 +96,7 @@ class Sheet {
   INLINE void count(int key, const Mask& these) {
     native::Truths total = these.v[0];
     for (int i = 1; i < REGISTERS; ++i) total += these.v[i];
-    for (int lane = 0; lane < register_lanes; ++lane) counters[key] -= total[lane];
+    counters[key] -= total;
   }
 
   INLINE void bin(Measure measure, const Word& codes) {
@@ -99,7 +106,9 @@ class Sheet {
   Summary summary() {
     Summary out;
     for (int key = 0; key < counter_keys; ++key) {
-      if (counters[key]) out.push_back({key, counters[key], 0});
+      if (!native::any(counters[key])) continue;
+      out.push_back({key, 0, 0});
+      for (int lane = 0; lane < register_lanes; ++lane) out.back().count += counters[key][lane];
     }
     for (int i = 0; i < measure_count; ++i) histograms[i].write(Measure(i + 1), out);
     return out;
@@ -107,7 +116,7 @@ class Sheet {
 
  private:
   bool binned;
-  Index counters[counter_keys] = {};
+  native::Truths counters[counter_keys] = {};
   Histogram histograms[measure_count];
 };
 

@@ -17,7 +17,7 @@ class Memo {
     key.resize(longest = std::max(longest, key.size()));
     bayes::Answer answer;
     const std::size_t width = key.size() + answer.size();
-    if (misses > slots / 16 && 4 * slots * width <= most_doubles) slots *= 4;
+    if (misses > slots / 4 && 4 * slots * width <= most_doubles) slots *= 4;
     if (cells.size() != slots * width) cells.assign(slots * width, 0);
     double *const slot = &cells[hash(key) % slots * width], *const kept = slot + key.size();
     if (!std::equal(key.begin(), key.end(), slot)) {

@@ -137,14 +137,6 @@ class Likelihood {
     UNROLL for (const Term& term : terms) visit(term);
   }
 
-  // Calls `visit(term, is_last)`. Under M0 the last term stands for all.
-  template <class Visit>
-  INLINE void each_term(Visit visit) const {
-    UNROLL for (int j = 0; j < t; ++j) {
-      if (repeat == 1 || j == t - 1) visit(terms[j], j == t - 1);
-    }
-  }
-
   // So that not even the rounding depends on the order of the reviewers. Batcher's merge exchange.
   void sort_terms() {
     const int top = digits_of(t - 1) - 1;
@@ -210,10 +202,12 @@ class Likelihood {
     const Divergence unseen = divergence(z, base + growth, (n - 1) * drift);
     Real excess = 0, logs = 0;
     Odds odds;
-    each_term([&](const Term& term, bool is_last) {
+    UNROLL for (int j = 0; j < t; ++j) {
+      if (repeat > 1 && j < t - 1) continue;
+      const Term& term = terms[j];
       const Real missed = x + term.misses, expected = base + term.misses * growth;
       Divergence d = divergence(missed, expected, term.finds * drift);
-      if (is_last) {  // The busiest reviewer, whose term is nearest to `unseen`.
+      if (j == t - 1) {  // The busiest reviewer, whose term is nearest to `unseen`.
         d = {d.log - unseen.log * (1.0 / repeat), d.excess - unseen.excess * (1.0 / repeat)};
         if (any(lopsided)) {  // Then the two would cancel, so they are taken as one.
           const Real gap = term.misses - 1;
@@ -226,7 +220,7 @@ class Likelihood {
       excess += d.excess;
       logs += d.log;
       odds.add(term.finds, missed);
-    });
+    }
     const Tangent all = stirling_error(total), rest = stirling_error(z);
     const std::array<Real, 3> bent = bends(odds, share, per_z);
     return {-repeat * excess - 0.5 * unseen.log - (all.value - rest.value),
@@ -244,20 +238,22 @@ class Likelihood {
     int factors = 0;
     const Mask boundary = usable & (peak == 0);
     const bool any_boundary = any(boundary);
-    each_term([&](const Term& term, bool is_last) {
+    UNROLL for (int j = 0; j < t; ++j) {
+      if (repeat > 1 && j < t - 1) continue;
+      const Term& term = terms[j];
       Real earlier = odds.sums[0];
       const Real o = odds.add(term.finds, origin + term.misses);
       // surplus = prod(1 + o) - 1 - sum o, without the subtractions.
       for (int i = 0; i < repeat; ++i, earlier += o) {
         surplus = min(surplus + o * (surplus + earlier), 1e200);
       }
-      if (!any_boundary) return;
+      if (!any_boundary) continue;
       none *= (origin + term.misses) * origin_share;
-      if (++factors % 8 == 0 || is_last) {  // Before it can underflow.
+      if (++factors % 8 == 0 || j == t - 1) {  // Before it can underflow.
         log_none += log(none);
         none = 1;
       }
-    });
+    }
     const Tangent all = stirling_error(total), rest = stirling_error(z);
     const Real correction = 0.5 * (origin_share + per_z) + all.slope - rest.slope;
     peak_slope =
@@ -270,7 +266,7 @@ class Likelihood {
   Real variance() const { return (n + peak) / surplus; }
 
   Reviewers t;
-  int repeat;  // The reviewers that a term stands for.
+  int repeat;  // Under M0 the last term stands for every reviewer.
   PerReviewer<Term> terms;
   Real n, s, surplus;
   Real origin, origin_share, origin_log, origin_error;

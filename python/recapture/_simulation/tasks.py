@@ -119,7 +119,9 @@ class Cutter:
         self._refill()
 
     def _refill(self) -> None:
-        more = list(islice(self.later, max(MOST_WAITING - len(self.waiting), 0)))
+        # A few at a time, so that the workers need not wait for them all.
+        room = min(MOST_WAITING - len(self.waiting), 2 * _MOST_PIECES)
+        more = list(islice(self.later, max(room, 0)))
         self.waiting += more
         self.left += _cost(more)
 

@@ -29,7 +29,7 @@ from recapture.evaluation._evaluation import Evaluation
 from recapture.evaluation._filters import Filter
 from recapture.evaluation._rows import Row, Setting
 from recapture.evaluation._schedule import Schedule
-from recapture.evaluation._scores import Entry, Score, Scorer
+from recapture.evaluation._scores import Entry, Score, Scorer, rows_of
 
 BRIAND_METHODS = ("m0-mle", "mt-mle", "mt-chao", "mh-jackknife", "mh-chao", "mth-chao")
 MAX_INSPECTIONS = 250_000
@@ -134,23 +134,14 @@ def _run(schedule: Schedule, scorer: Scorer) -> tuple[list[Row], list[Row], dict
             setting = Setting(entry.method.name, reviewers, defects)
             head = setting._asdict()
             tail = {"documents": len(trials), "sampled": sampled, "left_out": left_out}
+            pooled = Score.pool(scorer.engine, parts)
+            whole, *rows = rows_of(scorer.engine, [pooled, *parts], scorer.detailed)
             apart = [
-                {
-                    "document": name,
-                    **head,
-                    **part.figures(scorer.engine, scorer.detailed),
-                    "sampled": trial.sampled,
-                }
-                for name, trial, part in zip(names, trials, parts, strict=True)
+                {"document": name, **head, **row, "sampled": trial.sampled}
+                for name, trial, row in zip(names, trials, rows, strict=True)
             ]
             errors = {name: part.errors for name, part in zip(names, parts, strict=True)}
-            results[setting] = (
-                head
-                | Score.pool(scorer.engine, parts).figures(scorer.engine, scorer.detailed)
-                | tail,
-                apart,
-                errors,
-            )
+            results[setting] = head | whole | tail, apart, errors
     order = [entry.method.name for entry in scorer.entries]
     settings = sorted(results, key=lambda setting: order.index(setting.method))
     return (

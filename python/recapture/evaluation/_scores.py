@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,16 +47,18 @@ class Score(NamedTuple):
         inspections, summaries, errors = zip(*parts, strict=True)
         return Score(sum(inspections), load(engine).merge(summaries), Errors.pool(errors))
 
-    def figures(self, engine: str, detailed: bool) -> Row:
-        names = _DETAILS * detailed
-        [values] = as_lists(figures(engine, [self.summary], [None], names, False))
-        summary, further = dict(zip(COLUMNS, values, strict=False)), values[len(COLUMNS) :: 2]
-        return {
-            "inspections": self.inspections,
+
+def rows_of(engine: str, scores: Sequence[Score], detailed: bool) -> Iterator[Row]:
+    names, summaries = _DETAILS * detailed, [score.summary for score in scores]
+    every = as_lists(figures(engine, summaries, [None] * len(scores), names, False))
+    for score, values in zip(scores, every, strict=True):
+        summary = dict(zip(COLUMNS, values, strict=False))
+        yield {
+            "inspections": score.inspections,
             **{name: summary[name] for name in _RATES},
-            **self.errors.figures(),
+            **score.errors.figures(),
             **{name: summary[name] for name in _CAUSES},
-            **dict(zip(names, further, strict=True)),
+            **dict(zip(names, values[len(COLUMNS) :: 2], strict=True)),
         }
 
 
