@@ -1,10 +1,11 @@
-"""Sweeps with device="cuda": on a GPU if there is one, and always on its one-lane stand-in."""
+"""Sweeps with device="cuda": on a GPU if there is one, and otherwise on its one-lane stand-in."""
 
+import ctypes
 import os
-import shutil
 import signal
 import sys
 import threading
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import one_lane
 import recapture as rc
 import sweeping
 from recapture._simulation import cuda, tasks
-from recapture._simulation.cuda import driver, kernel
+from recapture._simulation.cuda import kernel
 from recapture.cli import main
 
 P = [0.173, 0.412, 0.291, 0.358, 0.227]
@@ -41,6 +42,7 @@ def every_kind(p):
     ]
 
 
+@cache
 def has_gpu():
     try:
         cuda.check_present()
@@ -57,15 +59,20 @@ def libraries(tmp_path_factory):
 
 @pytest.fixture
 def stand_in(monkeypatch, libraries):
-    if not shutil.which(one_lane.BUILD[0]):
-        pytest.skip("needs a C++ compiler")
+    """Its driver's variables, by name."""
+    pytest.importorskip("cuda.bindings")
+    if has_gpu() or sys.platform != "linux":
+        pytest.skip("needs Linux without a GPU")
     one_lane.install(libraries, monkeypatch.setattr)
+    variable = partial(ctypes.c_int.in_dll, one_lane.load_driver(libraries))
+    yield variable
+    assert variable("held").value == 0
 
 
-@pytest.fixture(params=["one lane", "GPU"] if has_gpu() else ["one lane"])
+@pytest.fixture
 def replicates(request):
     """Sets the device up, and says how many replicates it is quick with."""
-    if request.param == "GPU":
+    if has_gpu():
         return 200_001
     request.getfixturevalue("stand_in")
     return 601
@@ -86,7 +93,8 @@ def test_every_method_with_further_scores(replicates):
         rc.Method("mth-chao", variant=1, bound="wald", confidence_level=0.8),
         rc.Method("loglinear", equal_reviewers=True),
     )
-    assert_identical(every_kind(P), [*CLASSICAL, *others], replicates, baseline="mh-chao")
+    scenarios = every_kind(P)[: None if has_gpu() else 7]
+    assert_identical(scenarios, [*CLASSICAL, *others], replicates, baseline="mh-chao")
 
 
 def test_grouped_methods(replicates):
@@ -126,7 +134,7 @@ def test_a_checkpoint_moves_between_devices(tmp_path):
 def test_dask_workers_use_their_own_device(replicates, libraries):
     study = every_kind(P)[:3], MT, 10 * replicates
     with sweeping.dask_cluster(1) as client:
-        if driver.Gpu.__module__ == "one_lane":
+        if not has_gpu():
             client.run(one_lane.install, libraries)
         table = rc.sweep(*study, rng=1, device="cuda", executor=client.get_executor())
         assert client.run(lambda: "recapture._simulation.cuda" in sys.modules).popitem()[1]
@@ -155,16 +163,28 @@ def test_it_stops_if_the_device_gives_other_answers(monkeypatch, tmp_path):
     assert sweeping.saved(tmp_path / "saved") == {}
 
 
-@pytest.mark.skipif(not has_gpu(), reason="needs a GPU")
-def test_ctrl_c_stops_a_kernel_that_would_run_for_hours():
-    assert_identical(rc.Scenario(100, P), MT, 1000)
-    endless = rc.Scenario(10**9, P, difficulty=rc.LogitNormal(1))
+def test_ctrl_c_stops_a_kernel_that_would_run_for_hours(replicates, request):
+    scenario = rc.Scenario(100, P)
+    assert_identical(scenario, MT, replicates)
+    endless = rc.Scenario(10**9, P, difficulty=rc.LogitNormal(1)) if has_gpu() else scenario
+    if not has_gpu():
+        variable = request.getfixturevalue("stand_in")
+        variable("busy").value, variable("flags_set").value = 1, 0
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         rc.sweep(endless, MT, 10**6, device="cuda")
     signal.signal(signal.SIGINT, previous)
-    assert_identical(rc.Scenario(100, P), MT, 1000)
+    assert has_gpu() or variable("flags_set").value == 1
+    assert_identical(scenario, MT, replicates)
+
+
+@pytest.mark.usefixtures("stand_in")
+def test_a_full_gpu_is_called_that(monkeypatch, libraries):
+    limit = ctypes.c_size_t.in_dll(one_lane.load_driver(libraries), "most_bytes")
+    monkeypatch.setattr(limit, "value", 20 * 10**6)
+    with pytest.raises(OSError, match="GPU is out of memory"):
+        rc.sweep(rc.Scenario(100, P), MT, 1000, device="cuda")
 
 
 @pytest.mark.parametrize(

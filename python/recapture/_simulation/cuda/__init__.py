@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from recapture._model.declarations import BIN_BITS, Part, Simulation, Spec
+from recapture._model.declarations import BIN_BITS, COUNTER_KEYS, Part, Simulation, Spec
 from recapture._model.engine import kernels
 from recapture._model.methods import Method
 from recapture._simulation.cuda import driver, kernel
@@ -96,8 +96,9 @@ class _Table:
         self.keys = 1 + shape.last_measure << BIN_BITS
         size = 16 * self.methods * self.keys
         self.copies = max(1, min(_MOST_COPIES, _MOST_BYTES // size, replicates >> 20))
+        listed = self.methods * min(self.keys, COUNTER_KEYS + shape.last_measure * replicates)
         self.cells, self.list, self.length, self.flag = (
-            held.enter_context(gpu.memory(n)) for n in (size * self.copies, size * 3 // 2, 4, 4)
+            held.enter_context(gpu.memory(n)) for n in (size * self.copies, 24 * listed, 4, 4)
         )
 
     def run(self, binary: bytes, scenario: bytes, part: Part, effectiveness: float) -> list[bytes]:

@@ -45,10 +45,10 @@ def _context() -> tuple[Any, str, int]:
         cause = "NVIDIA's driver is not installed"
     if cause:
         raise OSError(f"device 'cuda' found no GPU ({cause}); use device 'cpu'")
-    device = _call("cuDeviceGet", 0)
+    device, names = _call("cuDeviceGet", 0), driver.CUdevice_attribute
     major, minor, processors = (
-        _call("cuDeviceGetAttribute", driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{n}"], device)
-        for n in ("COMPUTE_CAPABILITY_MAJOR", "COMPUTE_CAPABILITY_MINOR", "MULTIPROCESSOR_COUNT")
+        _call("cuDeviceGetAttribute", getattr(names, f"CU_DEVICE_ATTRIBUTE_{name}"), device)
+        for name in ("COMPUTE_CAPABILITY_MAJOR", "COMPUTE_CAPABILITY_MINOR", "MULTIPROCESSOR_COUNT")
     )
     return _call("cuDevicePrimaryCtxRetain", device), f"sm_{major}{minor}", processors
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from recapture._base.files import atomic_write
+from recapture._base.threads import check_cancelled, thread_pool
 from recapture._model.declarations import Measure, Simulation, Spec
 from recapture._model.engine import kernels
 from recapture._simulation.cuda.driver import library
@@ -73,7 +75,7 @@ def _headers() -> dict[bytes, bytes]:
 @lru_cache(maxsize=64)
 def binary_of(shape: Shape, architecture: str) -> bytes:
     """From the user's cache if it is there and whole. A cache that cannot be used is no error."""
-    source, options = shape.source(), [*OPTIONS, f"-arch={architecture}"]
+    source, options = shape.source(), [*OPTIONS, "-no-cache", f"-arch={architecture}"]
     name = sha256(repr((source, options, _headers(), _nvrtc("Version"))).encode()).hexdigest()
     folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     file = Path(folder, "recapture", name)
@@ -81,7 +83,8 @@ def binary_of(shape: Shape, architecture: str) -> bytes:
         kept = file.read_bytes()
         if kept[:32] == sha256(kept[32:]).digest():
             return kept[32:]
-    binary = _compile(source, options)
+    with thread_pool(1) as pool:  # So that Ctrl-C is heard.
+        binary = pool.submit(_compile, source, options).result()
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(file) as out:
@@ -101,6 +104,17 @@ def _nvrtc(name: str, *arguments: object) -> list[Any]:
     return list(results)
 
 
+def _is_cancelled(*_: object) -> bool:
+    try:
+        check_cancelled()
+    except InterruptedError:
+        return True
+    return False
+
+
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(_is_cancelled)
+
+
 def _compile(source: str, options: list[str]) -> bytes:
     names, texts = list(_headers()), list(_headers().values())
     [program] = _nvrtc("CreateProgram", source.encode(), b"sweep.cu", len(names), texts, names)
@@ -111,6 +125,7 @@ def _compile(source: str, options: list[str]) -> bytes:
         return bytes(content)
 
     try:
+        _nvrtc("SetFlowCallback", program, ctypes.cast(_CALLBACK, ctypes.c_void_p).value, 0)
         _nvrtc("CompileProgram", program, len(options), [option.encode() for option in options])
         return fetch("CUBIN")
     except OSError as error:
