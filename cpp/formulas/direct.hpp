@@ -18,11 +18,15 @@ inline void draw_directly(Generator& random, Real unfound, const Chance* chances
     Real size = 0, weight = 0;  // `weight` sums over the members.
   };
   const int t = out.reviewers;
-  PerReviewer<Class> singles(t);
+  struct Reviewer : Class {  // With the defects that nobody else found.
+    Real finds;
+  };
+  PerReviewer<Reviewer> singles(t);
   PerReviewer<Class, 1, 1> shared(t + 1);
   Real squares = 0;
-  UNROLL for (int j = 0; j < t; ++j) {
-    const Real weight = out.per_reviewer()[j];
+  UNROLL for (int j = 0; j < t; ++j) singles[j].finds = out.per_reviewer()[j];
+  ROLLED for (int j = 0; j < t; ++j) {
+    const Real weight = singles[j].finds;
     Real finds = 0;
     const auto promote = [&](Class& from, Class& to) {
       const Real number = binomial(random, from.size, chances[j].p);
@@ -36,18 +40,20 @@ inline void draw_directly(Generator& random, Real unfound, const Chance* chances
       to.size += number;
       finds += number;
     };
-    UNROLL for (int k = j; k >= 2; --k) promote(shared[k], shared[k + 1]);
-    UNROLL for (int first = 0; first < j; ++first) promote(singles[first], shared[2]);
+    ROLLED for (int k = j; k >= 2; --k) promote(shared[k], shared[k + 1]);
+    ROLLED for (int first = 0; first < j; ++first) promote(singles[first], shared[2]);
     Class fresh{unfound};
     promote(fresh, singles[j]);
     unfound = fresh.size;
-    if (pass == Pass::count) out.per_reviewer()[j] += finds;
+    singles[j].finds = finds;
     heartbeat(16 * j * lanes);
   }
   UNROLL for (int j = 0; j < t; ++j) {
     shared[1].size += singles[j].size;
     shared[1].weight += singles[j].weight;
-    if (pass == Pass::count) out.alone()[j] += singles[j].size;
+    if (pass != Pass::count) continue;
+    out.per_reviewer()[j] += singles[j].finds;
+    out.alone()[j] += singles[j].size;
   }
   UNROLL for (int k = 1; k <= t; ++k) {
     if (pass != Pass::weigh) out.frequencies(pass)[k - 1] += shared[k].size;

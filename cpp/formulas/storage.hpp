@@ -7,10 +7,17 @@
 #include "formulas/data.hpp"
 #include "lanes/packs.hpp"
 
+// Beyond this size the arrays would not fit in registers, and compiling would take minutes.
+#if defined(__CUDACC_RTC__) && REVIEWERS <= 10 && REVIEWERS * GROUPS <= 16
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC_RTC__)
+#define UNROLL ROLLED
+#else
+#define UNROLL
+#endif
+
 #ifndef REVIEWERS
 #include <vector>
-
-#define UNROLL
 
 namespace recapture::KERNELS {
 
@@ -23,12 +30,6 @@ using PerGroup = std::vector<T>;
 
 }  // namespace recapture::KERNELS
 #else
-
-#if defined(__CUDACC_RTC__) && REVIEWERS <= 16
-#define UNROLL _Pragma("unroll")
-#else
-#define UNROLL
-#endif
 
 namespace recapture::KERNELS {
 

@@ -231,10 +231,10 @@ class Tallier {
     const Real* weights = out.per_reviewer();
     const auto weight_of = [&](const Word& defects, int reviewers) {
       Real sum = 0;
-      for (int j = 0; j < reviewers; ++j) sum += weights[j] * ones(columns[j] & defects);
+      UNROLL for (int j = 0; j < reviewers; ++j) sum += weights[j] * ones(columns[j] & defects);
       return sum;
     };
-    for (int j = 0; j < t; ++j) {
+    UNROLL for (int j = 0; j < t; ++j) {
       if (any(exactly[j + 1])) out.overlap()[j] += weight_of(exactly[j + 1], t);
       out.overlap()[t] +=
           weights[j] * (weights[j] * ones(columns[j]) + 2 * weight_of(columns[j], j));
@@ -245,13 +245,13 @@ class Tallier {
   void weigh_by_defect(const Word* columns, Tallies& out) const {
     const auto has = [](const Word& defects, int i) { return (defects & 1ull << i) != 0; };
     Real weights[64];
-    for (int i = 0; i < 64; ++i) {
+    ROLLED for (int i = 0; i < 64; ++i) {
       Real sum = 0;
       for (int j = 0; j < t; ++j) sum += select(has(columns[j], i), out.per_reviewer()[j], 0);
       weights[i] = sum;
       out.overlap()[t] += sum * sum;
     }
-    for (int k = 1; k <= t; ++k) {
+    ROLLED for (int k = 1; k <= t; ++k) {
       if (!any(exactly[k])) continue;
       for (int i = 0; i < 64; ++i)
         out.overlap()[k - 1] += select(has(exactly[k], i), weights[i], 0);

@@ -48,11 +48,13 @@ constexpr T max(T a, T b) {
 #define NOINLINE __attribute__((noinline)) inline
 #endif
 
-// For a short loop of constant length.
+// For a short loop of constant length, and for one that is not worth a GPU's time to compile so.
 #ifdef __CUDACC_RTC__
 #define UNROLL_CONSTANT _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #else
 #define UNROLL_CONSTANT _Pragma("GCC unroll 16")
+#define ROLLED
 #endif
 
 namespace recapture {

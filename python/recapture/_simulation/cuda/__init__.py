@@ -17,7 +17,7 @@ from recapture._simulation.cuda.kernel import THREADS, Shape
 
 CHECKED = 256  # The replicates of each part that the CPU repeats.
 MOST_METHODS = 32
-MOST_TALLIES = 2000  # Reviewers times groups. Each thread keeps its own.
+MOST_GROUPS, MOST_TALLIES = 100, 1000  # Each thread keeps a tally for each reviewer and group.
 _MOST_COPIES, _MOST_BYTES = 16, 2**29  # Of the table.
 
 
@@ -35,10 +35,11 @@ def check_methods(methods: Sequence[Method]) -> None:
 
 def check_shapes(methods: Sequence[Method], sources: Iterable[Simulation]) -> None:
     for source in sources if any(method.grouped for method in methods) else ():
-        if source.reviewers * len(source.types) > MOST_TALLIES:
+        groups, most = len(source.types), min(MOST_GROUPS, MOST_TALLIES // source.reviewers)
+        if groups > most:
             raise ValueError(
-                f"a scenario has {source.reviewers} reviewers and {len(source.types)} types; for a "
-                f"grouped method on device 'cuda', their product may be at most {MOST_TALLIES:,}"
+                f"a scenario has {source.reviewers} reviewers and {groups} types; for a grouped "
+                f"method on device 'cuda', give it at most {most}"
             )
 
 
