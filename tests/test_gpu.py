@@ -182,7 +182,7 @@ def test_ctrl_c_stops_a_kernel_that_would_run_for_hours(replicates, request):
 @pytest.mark.usefixtures("stand_in")
 def test_a_full_gpu_is_called_that(monkeypatch, libraries):
     limit = ctypes.c_size_t.in_dll(one_lane.load_driver(libraries), "most_bytes")
-    monkeypatch.setattr(limit, "value", 20 * 10**6)
+    monkeypatch.setattr(limit, "value", 10**7)
     with pytest.raises(OSError, match="GPU is out of memory"):
         rc.sweep(rc.Scenario(100, P), MT, 1000, device="cuda")
 
