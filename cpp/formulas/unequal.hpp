@@ -48,7 +48,7 @@ class UnequalTrials {
       if (shifted) word(count, -2) = local.next(), word(count, -1) = local.next();
       Word* const own = &word(count, 0);
       UNROLL for (int j = 0; j < t; ++j) own[j * batch] = local.next();
-      if (ragged) local.keep(defects >> count != 0, random);
+      if (ragged) local.keep((defects >> count) != 0, random);
     }
     random = local;
     return count;
