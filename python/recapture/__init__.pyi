@@ -1,5 +1,6 @@
 from . import plots as plots, reference as reference
 from ._base.table import Table as Table
+from ._collation.collate import Collation as Collation, collate as collate
 from ._crosscheck import CrossCheck as CrossCheck, crosscheck as crosscheck
 from ._inference.decide import Decision as Decision, decide as decide
 from ._inference.diagnostics import Diagnostic as Diagnostic

@@ -17,7 +17,7 @@ from recapture._base.checks import suggestion
 from recapture._base.files import atomic_write
 from recapture._base.sections import Section, as_html, as_text
 from recapture._base.strict_json import json_ready, json_text
-from recapture._base.text import printable
+from recapture._base.text import inert
 from recapture._version import __version__
 
 FORMAT, FORMAT_VERSION = "recapture-table", 1
@@ -163,10 +163,7 @@ def format_cell(value: object) -> str:
 
 
 def _inert(cell: object) -> object:
-    if cell is None or isinstance(cell, Real):
-        return cell
-    text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return cell if cell is None or isinstance(cell, Real) else inert(cell)
 
 
 def _is_special(value: object) -> bool:

@@ -17,10 +17,27 @@ def printable(text: object) -> str:
     >>> printable("R1\x1b[2J")
     'R1\\x1b[2J'
     """
+    if (text := str(text)).isprintable():
+        return text
     return "".join(
         ascii(c)[1:-1] if unicodedata.category(c) in _UNSAFE and c not in _JOINERS else c
-        for c in str(text)
+        for c in text
     )
+
+
+def inert(text: object) -> str:
+    """For a cell of a CSV file: what a spreadsheet could take for a formula gets an apostrophe."""
+    cell = printable(text)
+    return f"'{cell}" if _is_formula(cell) else cell
+
+
+def restored(cell: str) -> str:
+    """Without the apostrophe that `inert` gave it."""
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
+
+
+def _is_formula(cell: str) -> bool:
+    return cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
 def align(lines: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:

@@ -71,6 +71,8 @@ class Decision(Result, Generic[Value, Word]):
     ) -> str:
         if status != "ok" and verdict == "undecided":
             return _UNUSABLE[status]
+        if extra and verdict == "undecided":
+            return "Whether a re-inspection would repay its cost depends on the unsettled pairs."
         if extra:
             return (
                 f"A re-inspection by {plural(extra, 'reviewer')} would save about "
@@ -135,6 +137,9 @@ def decide(
     Given the cost of a re-inspection and of one escaped defect, it takes the cheaper course
     instead. The re-inspection is by `extra_reviewers` new reviewers: by default, as many again.
 
+    If `collate` left pairs unsettled, a verdict must hold with all of them apart and with all
+    merged. Its probability is then the one nearest to an even chance that they allow.
+
     >>> from recapture import Counts
     >>> counts = Counts([25, 22, 13, 5, 1, 2], per_reviewer=[16, 28, 20, 26, 23, 32])
     >>> decide(counts, effectiveness=0.5).verdict
@@ -181,6 +186,12 @@ def decide_with(
     level = inquiry.method.confidence_level
     choices = verdicts(probability, level) if cost is None else (saving <= cost, saving > cost)
     verdict = unwrap(np.select(choices, ("pass", "reinspect"), "undecided"))
+    if inquiry.alternatives and verdict != "undecided":
+        costs = reinspection_cost, escape_cost, extra_reviewers
+        others = [decide_with(each, target, *costs) for each in inquiry.alternatives]
+        verdict = verdict if all(other.verdict == verdict for other in others) else "undecided"
+        chances = [probability, *(other.probability for other in others)]
+        probability = min(max(0.5, min(chances)), max(chances))
     outcome = verdict, probability, target.effectiveness, level, inquiry.status
     return Decision(*outcome, cost, saving, extra, target.max_remaining)
 

@@ -69,6 +69,20 @@ def _check_columns(method: Method, data: Any) -> None:
 
 
 def _figures(engine: Engine, data: Data, method: Method, workers: int) -> Sequence[Any]:
+    figures = _as_given(engine, data, method, workers)
+    if not isinstance(data, Review) or not data.alternatives:
+        return figures
+    # The bounds hold, for the remainder and for the total, however the unsettled pairs turn out.
+    found, left, error, lower, upper, code = figures
+    floor = min(lower, len(data.matrix) - found)
+    for review in data.alternatives:
+        other, _, _, low, high, _ = _as_given(engine, review, method, workers)
+        lower = min(lower, low, max(low + other - found, floor))
+        upper = max(upper, high, high + other - found)
+    return found, left, error, float(lower), upper, code
+
+
+def _as_given(engine: Engine, data: Data, method: Method, workers: int) -> Sequence[Any]:
     if "distinct" in method._traits.needs and (method.grouped or type(data) is not np.ndarray):
         evidence, shape, _ = gather(engine, data, method._spec)
         return _batch(engine.fit, evidence, shape, method, workers, 10**6)

@@ -104,6 +104,9 @@ def forecast(
 def forecast_with(inquiry: Inquiry, extra_reviewers: int) -> Forecast:
     extra = whole_number("extra_reviewers", extra_reviewers, 0, MAX_REVIEWERS)
     expected, lower, upper = inquiry.gain(max(extra, 1))
+    for other in inquiry.alternatives:
+        _, low, high = other.gain(max(extra, 1))
+        lower, upper = min(lower, low), max(upper, high)
     if not extra:
         expected, lower, upper = 0 * expected, 0 * lower, 0 * upper
     # A mean of 0.03 lies above its own 95% quantile, which is 0.

@@ -28,6 +28,7 @@ class Inquiry:
     """One review or a batch, tallied once for any number of questions.
 
     `credit` is the share of its reviewers who count. More reviewers would count in that share too.
+    `alternatives` has an inquiry for each of a review's own.
     """
 
     def __init__(self, engine: Engine, data: Data, method: Method, workers: int = 1) -> None:
@@ -38,6 +39,7 @@ class Inquiry:
         self.found = self.evidence.frequencies.sum(axis=(1, 2)).reshape(self.shape)
         self.known = self.evidence.known.reshape(self.shape)
         self.reviewers = int(self.evidence.reviewers.max(initial=1))
+        self.alternatives = [Inquiry(engine, r, method) for r in getattr(data, "alternatives", ())]
 
     def ask(self, question: Question, argument: ArrayLike = 0) -> list[Any]:
         """The answer's numbers: floats or arrays, with `nan` for a review that cannot be used."""

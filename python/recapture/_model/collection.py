@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recapture._model.counts import Counts
-from recapture._model.review import Review
+from recapture._model.review import Review, each_alternative, unsettled
 from recapture._model.rounds import Rounds
 from recapture._model.tallying import as_cells
 
@@ -36,7 +36,10 @@ def pool(reviews: Reviews) -> Review:
         matrix[cells], seen[cells] = part.matrix, True if part.seen is None else part.seen
     types = [group for part in parts for group in part.groups or ()]
     defects = [f"{defect} in {name}" for name, part in named.items() for defect in part.defects]
-    return Review(matrix, names, defects, types if len(types) == len(matrix) else None, seen=seen)
+    whole = Review(matrix, names, defects, types if len(types) == len(matrix) else None, seen=seen)
+    return unsettled(
+        whole, [pool(dict(zip(named, each, strict=True))) for each in each_alternative(parts)]
+    )
 
 
 def _named(reviews: Any) -> dict[str, Any]:

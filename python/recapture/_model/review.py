@@ -30,6 +30,9 @@ class Review:
     (2, [1, 1], [2, 1])
     """
 
+    # While pairs of findings are unsettled: the review with all of them apart, and with all merged.
+    alternatives: tuple[Review, ...] = ()
+
     def __init__(
         self,
         matrix: ArrayLike,
@@ -80,7 +83,14 @@ class Review:
 
     def by_group(self) -> dict[Hashable, Review]:
         """Split the review by defect type, in order of first appearance."""
-        return {group: self._part(rows) for group, rows in self._group_rows().items()}
+        others = [review.by_group() for review in self.alternatives]
+        parts = {group: self._part(rows) for group, rows in self._group_rows().items()}
+        return {g: unsettled(p, [each.get(g, p) for each in others]) for g, p in parts.items()}
+
+    @property
+    def unsettled(self) -> int:
+        """How many pairs `collate` left in doubt. Bounds and verdicts allow for them."""
+        return self.alternatives[0].found - self.alternatives[1].found if self.alternatives else 0
 
     def _part(self, rows: NDArray[np.intp]) -> Review:
         names = [self.defects[i] for i in rows] if self._defects else None
@@ -111,6 +121,26 @@ class Review:
         marks = zip(self.defects, matrix.tolist(), strict=False)
         rows = [(name, *("●" if found else "" for found in row)) for name, row in marks]
         return as_html([Section(title, rows, ("Defect", *self.reviewers[:12]))])
+
+
+class _Unsettled(Review):
+    """A type of its own keeps it out of the batches into which a list of reviews is sorted."""
+
+
+def unsettled(review: Review, alternatives: Sequence[Review]) -> Review:
+    """The review with these alternatives, if they differ."""
+    if not alternatives or alternatives[0].found <= alternatives[1].found:
+        return review
+    both = object.__new__(_Unsettled if type(review) is Review else type(review))
+    vars(both).update(vars(review), alternatives=tuple(alternatives))
+    return both
+
+
+def each_alternative(reviews: Sequence[Review]) -> list[tuple[Review, ...]]:
+    """The reviews with all their unsettled pairs apart, and with all merged, if they have any."""
+    if not any(review.alternatives for review in reviews):
+        return []
+    return list(zip(*(review.alternatives or (review, review) for review in reviews), strict=True))
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recapture._model.review import Review
+from recapture._model.review import Review, each_alternative
 
 
 class Rounds(Review):
@@ -38,6 +38,7 @@ class Rounds(Review):
             f"{r} (round {n})" for n, each in enumerate(self.rounds, 1) for r in each.reviewers
         ]
         super().__init__(matrix, names, rows, types if types and len(types) == len(rows) else None)
+        self.alternatives = tuple(map(Rounds, each_alternative(self.rounds)))
 
     def _rows(self) -> dict[str, tuple[int, int]]:
         """Each defect's name, with the round and row that tell of it."""

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from recapture._base.strict_json import json_ready
-from recapture._inference.decide import Decision, decide
+from recapture._inference.decide import Decision, decide, decide_with
 from recapture._inference.estimate import estimate
 from recapture._inference.forecast import Forecast
 from recapture._inference.inquiry import Inquiry
 from recapture._inference.result import Estimate
 from recapture._inference.target import Target
+from recapture._inference.tipping import Tipping, tipping
 from recapture._model.counts import Counts
 from recapture._model.engine import kernels
 from recapture._model.kinds import FITTED
@@ -27,6 +28,7 @@ from recapture._planning.plan import COLUMNS, from_review
 from recapture.readers import Reading
 
 _ACCOUNT = ("layout", "ignored_rows", "ignored_columns", "notes", "rejected")
+_COSTS = "reinspection_cost", "escape_cost", "extra_reviewers"
 MOST_PLANNED = 10
 
 
@@ -83,15 +85,48 @@ class Analysis:
         }
 
     @cached_property
+    def unsettled(self) -> dict[str, tuple[Estimate[Any], Decision]]:
+        """If pairs are unsettled, the estimate and decision with all "apart" and all "merged"."""
+        reviews = self.data.alternatives if isinstance(self.data, Review) else ()
+        return {
+            name: (
+                estimate(review, self.estimate.method),
+                decide(review, prior=self.prior, **self.targets),
+            )
+            for name, review in zip(("apart", "merged"), reviews, strict=False)
+        }
+
+    @property
+    def hangs_on_pairs(self) -> bool:
+        """Whether settling the unsettled pairs could give a verdict."""
+        return any(decision.verdict != "undecided" for _, decision in self.unsettled.values())
+
+    @cached_property
+    def tipping(self) -> Tipping:
+        """How many single finds would have to be duplicates or false alarms to change the verdict."""
+        costs = [self.targets[name] for name in _COSTS]
+        target = self._target
+        return tipping(self._inquiry, lambda each: decide_with(each, target, *costs).verdict)
+
+    @property
+    def _target(self) -> Target:
+        return Target.of(self.decision.effectiveness, self.decision.max_remaining)
+
+    @cached_property
+    def _inquiry(self) -> Inquiry:
+        method = Method(DEFAULT, prior=self.prior, confidence_level=self.decision.confidence_level)
+        return Inquiry(kernels, self.data, method)
+
+    @cached_property
     def next_step(self) -> dict[str, Any] | None:
         """If undecided, the first row of a plan that would more likely than not give a verdict."""
-        decision = self.decision
-        target = Target.of(decision.effectiveness, decision.max_remaining)
+        decision, target = self.decision, self._target
         if decision.verdict != "undecided" or decision.status != "ok" or target.most_by_type:
             return None
-        method = Method(DEFAULT, prior=self.prior, confidence_level=decision.confidence_level)
+        if self.hangs_on_pairs:
+            return None
         extras = sorted({*range(1, MOST_PLANNED + 1), len(self.reviewers)})
-        rows = from_review(Inquiry(kernels, self.data, method), target, extras, seed=1, count=400)
+        rows = from_review(self._inquiry, target, extras, seed=1, count=400)
         steps = (dict(zip(COLUMNS, row, strict=True)) for row in rows)
         return next(
             (s for s in steps if s["pass_probability"] + s["reinspect_probability"] > 0.5), None
@@ -118,6 +153,11 @@ class Analysis:
                 {"prior": kind, **result.to_dict(), "verdict": decision.verdict}
                 for kind, (result, decision) in self.by_kind.items()
             ],
+            "unsettled": [
+                {"pairs": name, **result.to_dict(), "verdict": decision.verdict}
+                for name, (result, decision) in self.unsettled.items()
+            ],
+            "tipping": self.tipping._asdict(),
             "next_step": self.next_step,
             "forecast": self.forecast.to_dict(),
             "diagnostics": [check.to_dict() for check in self.estimate.diagnostics],

@@ -15,6 +15,7 @@ from recapture._inference.result import (
     estimates_section,
     figure_cells,
 )
+from recapture._inference.tipping import Tipping
 from recapture._model.review import Review
 from recapture._model.rounds import Rounds
 from recapture._reporting.analysis import MOST_PLANNED, Analysis
@@ -82,6 +83,15 @@ def _outcome(report: Analysis) -> Iterator[tuple[str, str]]:
     if known := report.known:
         yield "Known", f"{len(known):,} that no reviewer found: {some(known)}"
     yield "Verdict", f"{report.decision.verdict.upper()}: {report.decision.reason}"
+    yield "What would change it", _tipping(report.tipping)
+    if report.unsettled:
+        apart, merged = (result.found for result, _ in report.unsettled.values())
+        ends = (
+            f"with all {name}, probably {amount(e.remaining)} would remain ({decision.verdict})"
+            for name, (e, decision) in report.unsettled.items()
+        )
+        pairs = plural(apart - merged, "pair")
+        yield "Unsettled", f"{pairs}, which the bound and the verdict allow for: {'; '.join(ends)}"
     if kinds := report.by_kind.items():
         each = (f"{kind} {amount(e.upper)} ({decision.verdict})" for kind, (e, decision) in kinds)
         yield "If you name the kind", f"the bound is: {', '.join(each)}"
@@ -90,7 +100,24 @@ def _outcome(report: Analysis) -> Iterator[tuple[str, str]]:
         yield "One more reviewer", f"would find about {amount(more.expected, 1)} new ({span})"
 
 
+def _tipping(tipping: Tipping) -> str:
+    if not tipping.single_finds:
+        return "there are no single finds that could be duplicates or false alarms"
+    among = f"among the {plural(tipping.single_finds, 'single find')}"
+    kinds = {
+        "duplicate": (tipping.duplicates, tipping.verdict_if_duplicates),
+        "false alarm": (tipping.false_alarms, tipping.verdict_if_false_alarms),
+    }
+    enough = [f"{plural(count, kind)} (to {to})" for kind, (count, to) in kinds.items() if count]
+    too_few = " or ".join(f"{kind}s" for kind, (count, _) in kinds.items() if not count)
+    if not enough:
+        return f"no number of {too_few} {among}"
+    return f"{' or '.join(enough)} {among}{too_few and f', but no number of {too_few}'}"
+
+
 def _next_step(report: Analysis) -> str:
+    if report.hangs_on_pairs:
+        return "Settle the unsettled pairs, with 'recapture collate' or in the sheet."
     if step := report.next_step:
         chances = (chance_in_words(step[f"{name}_probability"]) for name in ("pass", "reinspect"))
         return (

@@ -20,7 +20,7 @@ from typing import NoReturn
 from recapture._base.text import printable
 from recapture._version import __version__
 
-SUBCOMMANDS = ["estimate", "learn", "evaluate", "sweep", "reproduce", "crosscheck"]
+SUBCOMMANDS = ["estimate", "collate", "learn", "evaluate", "sweep", "reproduce", "crosscheck"]
 
 BAD_INPUT, FAILED, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 

@@ -35,6 +35,10 @@ def is_escape(name: str, options: ReadOptions) -> bool:
     return fold(name) in folded(options.escaped) or (role(name) is Role.ESCAPE and not listed)
 
 
+def is_reviewer(name: str, options: ReadOptions) -> bool:
+    return not (is_escape(name, options) or _NOBODY.fullmatch(fold(name)))
+
+
 def finder_lists(
     table: Sheet, finder: Column, options: ReadOptions, once_each: bool
 ) -> list[list[str]]:
@@ -43,7 +47,7 @@ def finder_lists(
     cells = list(finder.cells.names)
     lists = [[cell] for cell in cells]
     if options.layout != "long":
-        lists = _split(cells, known, once_each)
+        lists = split_names(cells, known, once_each)
     numbered = any(re.fullmatch(r"\d+((/\d+){2,})?", cell) for cell in cells)
     counted = numbered and any(map(str.isalpha, cells))  # A "2" among names counts the finders.
     nobody, named = set(), folded(*lists)
@@ -80,7 +84,7 @@ def _fault(name: str, finder: Column, options: ReadOptions) -> str | None:
     return None
 
 
-def _split(cells: list[str], known: set[str], once_each: bool) -> list[list[str]]:
+def split_names(cells: list[str], known: set[str], once_each: bool) -> list[list[str]]:
     """Split each cell into names. `known` names, and the items of a Python list, stay whole.
 
     Semicolons always separate names. A comma, a slash or a space may be part of one ("Doe, J."),

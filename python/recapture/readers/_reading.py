@@ -22,6 +22,7 @@ LAYOUTS = {
 }
 CHOICES = {"layout": tuple(LAYOUTS), "na": ("missed", "absent", "unseen")}
 LISTS = ("reviewers", "roster", "ignore", "escaped")
+COLLATE = "group them with 'recapture collate' or rc.collate"
 
 
 class ReadingWarning(UserWarning):
@@ -40,7 +41,7 @@ class EmptyError(NoReviewError):
     """A file with nothing in it, which among several is a reviewer's who found nothing."""
 
 
-def _option(meaning: str) -> Any:
+def option(meaning: str) -> Any:
     return field(default=None, metadata={"help": meaning})
 
 
@@ -48,22 +49,22 @@ def _option(meaning: str) -> Any:
 class ReadOptions:
     """The settings that settle what a file leaves open. The command has a flag for each."""
 
-    sheet: str | None = _option("the sheet of a workbook, or the Markdown table, to read")
-    review: str | None = _option("the review to read from a file that holds several")
-    layout: str | None = _option("how the table is laid out")
-    reviewers: Sequence[str] | None = _option("the reviewers to read; the rest are left out")
-    roster: Sequence[str] | None = _option("all who took part, even if they found nothing")
-    ignore: Sequence[str] | None = _option("columns to leave out")
-    escaped: Sequence[str] | None = _option("finders, such as 'customer', that mark an escape")
-    group: str | None = _option("the column that gives each defect's type")
-    defect_column: str | None = _option("the column or columns, as A,B, that identify a defect")
-    reviewer_column: str | None = _option("the column that names the finders")
-    outcome_column: str | None = _option("the column that says found or missed")
-    review_column: str | None = _option("the column that says which review a row belongs to")
-    count_column: str | None = _option("the column that counts the defects with each pattern")
-    na: str | None = _option("what NA means: a miss, an absent reviewer, or a part not looked at")
-    encoding: str | None = _option("the encoding of a text file, such as cp1252")
-    separator: str | None = _option("the character between the cells of a text file")
+    sheet: str | None = option("the sheet of a workbook, or the Markdown table, to read")
+    review: str | None = option("the review to read from a file that holds several")
+    layout: str | None = option("how the table is laid out")
+    reviewers: Sequence[str] | None = option("the reviewers to read; the rest are left out")
+    roster: Sequence[str] | None = option("all who took part, even if they found nothing")
+    ignore: Sequence[str] | None = option("columns to leave out")
+    escaped: Sequence[str] | None = option("finders, such as 'customer', that mark an escape")
+    group: str | None = option("the column that gives each defect's type")
+    defect_column: str | None = option("the column or columns, as A,B, that identify a defect")
+    reviewer_column: str | None = option("the column that names the finders")
+    outcome_column: str | None = option("the column that says found or missed")
+    review_column: str | None = option("the column that says which review a row belongs to")
+    count_column: str | None = option("the column that counts the defects with each pattern")
+    na: str | None = option("what NA means: a miss, an absent reviewer, or a part not looked at")
+    encoding: str | None = option("the encoding of a text file, such as cp1252")
+    separator: str | None = option("the character between the cells of a text file")
 
     def __post_init__(self) -> None:
         if isinstance(self.escaped, str):
@@ -86,7 +87,7 @@ class ReadOptions:
 
     @classmethod
     def of(cls, options: dict[str, Any]) -> ReadOptions:
-        check_options(options, [option.name for option in fields(cls)])
+        check_options(options, [each.name for each in fields(cls)])
         return cls(**options)
 
 

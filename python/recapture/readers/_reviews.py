@@ -9,6 +9,7 @@ import numpy as np
 
 from recapture._model.counts import Counts
 from recapture._model.review import Review
+from recapture.readers._collated import is_collated, prepare_collated, read_collated, settle_columns
 from recapture.readers._findings import read_findings
 from recapture.readers._headings import Role
 from recapture.readers._layout import detect
@@ -17,6 +18,7 @@ from recapture.readers._layout.counted import prepare_histories
 from recapture.readers._layout.header import drop_totals
 from recapture.readers._layout.long import prepare_findings
 from recapture.readers._layout.marked import prepare_wide, transposed_columns
+from recapture.readers._prose import refuse_raw
 from recapture.readers._reading import Reading, ReadOptions, listing
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._tallies import prepare_tallies, read_tallies
@@ -25,7 +27,8 @@ from recapture.readers._triage import triage_columns
 from recapture.readers._wide import read_wide, turn
 
 # The first function chooses the columns once for a table. The second reads each review in it.
-_READERS: dict[str, tuple[Callable[..., list[Column]], Callable[..., Review | Counts]]] = {
+_Reader = tuple[Callable[..., list[Column]], Callable[..., Review | Counts]]
+_READERS: dict[str, _Reader] = {
     "wide": (prepare_wide, read_wide),
     "transposed": (prepare_wide, read_wide),
     "long": (prepare_findings, read_findings),
@@ -36,7 +39,12 @@ _READERS: dict[str, tuple[Callable[..., list[Column]], Callable[..., Review | Co
 
 
 def read_table(table: Sheet, options: ReadOptions) -> list[Reading]:
+    if is_collated(table):
+        options, table.layout = settle_columns(table, options), "long"
+        assign_roles(table, options)
+        return list(_read(table, options, table.source.name, (prepare_collated, read_collated)))
     assign_roles(table, options)
+    refuse_raw(table, options)
     table.layout = options.layout or detect(table, options)
     if table.layout != "transposed":
         return list(_read(table, options, table.source.name))
@@ -48,8 +56,10 @@ def read_table(table: Sheet, options: ReadOptions) -> list[Reading]:
     return readings
 
 
-def _read(table: Sheet, options: ReadOptions, outer: str | None) -> Iterator[Reading]:
-    prepare, read = _READERS[table.layout]
+def _read(
+    table: Sheet, options: ReadOptions, outer: str | None, reader: _Reader | None = None
+) -> Iterator[Reading]:
+    prepare, read = reader or _READERS[table.layout]
     if options.group is not None:
         table.named(options.group, "group")
     used = [*prepare(table, options), *_review_columns(table), *triage_columns(table)]

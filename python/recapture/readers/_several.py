@@ -15,7 +15,16 @@ from recapture.readers._formats import file_name, grids
 from recapture.readers._headings import Role, role
 from recapture.readers._layout.columns import assign_roles, choose_key
 from recapture.readers._layout.header import counts_up, find_table
-from recapture.readers._reading import EmptyError, Reading, ReadOptions, folded, listing, quote
+from recapture.readers._prose import refuse_raw
+from recapture.readers._reading import (
+    COLLATE,
+    EmptyError,
+    Reading,
+    ReadOptions,
+    folded,
+    listing,
+    quote,
+)
 from recapture.readers._reviews import read_table
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Texts
@@ -25,7 +34,7 @@ _KEY, _FINDER, _OUTCOME = "defect", "reviewer", "found"  # The headings that the
 
 
 def read_several(sources: Sequence[Any], options: ReadOptions) -> list[Reading]:
-    names = _reviewer_names(sources)
+    names = reviewer_names(sources)
     tables = {}
     for source, name in zip(sources, names, strict=True):
         try:
@@ -37,9 +46,13 @@ def read_several(sources: Sequence[Any], options: ReadOptions) -> list[Reading]:
             raise ValueError(f"in {quote(file_name(source) or name)}, {error}") from None
     if not tables:
         raise ValueError("none of them holds a finding; check that they were saved")
+    keys = [table.with_role(Role.KEY)[0] for table in tables.values()]
     if options.defect_column is None and len(tables) > 1:
-        _check_keys([table.with_role(Role.KEY)[0] for table in tables.values()])
-    whole = _stacked(tables)
+        _check_keys(keys)
+    heading, whole = keys[0].heading, _stacked(tables)
+    key = whole.named(_KEY, "defect_column")
+    as_headed = [Column.headed(heading, key.number, key.cells), *whole.without([key])]
+    refuse_raw(replace(whole, columns=as_headed), options)
     silent = [name for name in names if name not in tables and not is_escape(name, options)]
     if silent and options.roster is None and not options.reviewers:
         whole.notes.append(f"These files list no finds, and count as reviewers: {listing(silent)}.")
@@ -51,7 +64,7 @@ def read_several(sources: Sequence[Any], options: ReadOptions) -> list[Reading]:
     return read_table(whole, replace(settled, layout="long"))
 
 
-def _reviewer_names(sources: Sequence[Any]) -> list[str]:
+def reviewer_names(sources: Sequence[Any]) -> list[str]:
     """Name each reviewer after their file or, if the files share a name, after its folder."""
     paths = [PurePath(file_name(source)) for source in sources]
     for parts in [path.stem for path in paths], [path.parent.name for path in paths]:
@@ -70,6 +83,7 @@ def _findings(source: Any, name: str, options: ReadOptions) -> Sheet:
         raise EmptyError("it is empty")
     table = find_table(_with_header(sheets[0], options), options)
     assign_roles(table, replace(options, reviewers=None, roster=None))
+    refuse_raw(table, options)
     if (key := choose_key(table)) is None:
         raise ValueError("no column identifies the defects; name it with the defect_column option")
     if role(key.heading) is not Role.DEFECT and options.defect_column is None:
@@ -105,7 +119,9 @@ def _check_keys(keys: list[Column]) -> None:
     """Refuse what would be taken for a defect that everybody found."""
     remedy = "name the columns that identify a defect with the defect_column option"
     if all(counts_up(key.cells) for key in keys):
-        raise ValueError(f"each numbers its own rows in {quote(keys[0].name)}; {remedy}")
+        raise ValueError(
+            f"each numbers its own rows in {quote(keys[0].name)}; {remedy}, or {COLLATE}"
+        )
     first, *others = (key.cells[0] for key in keys)
     if set(others) == {first} and first.isalpha() and not all(map(str.isalpha, keys[0].cells)):
         raise ValueError(f"each starts with {quote(first)}, which may be a heading; {remedy}")

@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from recapture._base.disjoint import DisjointSets
 from recapture._base.text import plural
 from recapture.readers._headings import Role
 from recapture.readers._marks import meanings
@@ -92,20 +93,13 @@ def _originals(table: Sheet, key: Column) -> Codes | None:
         for column in (key, *table.with_role(Role.ID))
         for name, place in zip(column.cells, places.tolist(), strict=True)
     }
-    parents = list(range(len(first)))
-
-    def root(defect: int) -> int:
-        while parents[defect] != defect:
-            parents[defect] = parents[parents[defect]]
-            defect = parents[defect]
-        return defect
-
+    sets = DisjointSets[int]()
     for column, row, name in linked:
         if (original := defect_of.get(_plain(name))) is not None:
-            parents[root(int(places[row]))] = root(original)
+            sets.join(int(places[row]), original)
         elif _plain(name) != "0":  # Some trackers write 0 for none.
             raise table.error(column, row, "no finding in the review has that name, so correct it")
-    roots = np.array(list(map(root, range(len(first)))))[places]
+    roots = np.array(list(map(sets.root, range(len(first)))))[places]
     if merged := len(first) - len(set(roots.tolist())):
         table.notes.append(f"Links to originals were followed for {plural(merged, 'duplicate')}.")
     return np.where(roots == places, np.arange(len(table)), first[roots])

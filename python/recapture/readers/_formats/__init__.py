@@ -114,8 +114,8 @@ def _text_grids(
     if "\0" in head:
         raise ValueError(_BINARY)
     check_rows(content.count(b"\n"))
-    if suffix in (".json", ".jsonl", ".ndjson") or JSON_START.match(head):
-        return [json_cells(lines.read())]
+    if suffix in (".json", ".jsonl", ".ndjson", ".sarif") or JSON_START.match(head):
+        return [json_cells(lines.read(), suffix)]
     if suffix == ".inp" or INP_START.match(head):
         return [inp_cells(lines.read(), options)]
     if suffix not in (".csv", ".tsv") and not options.separator:

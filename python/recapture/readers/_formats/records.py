@@ -4,25 +4,73 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from recapture.readers._cells import Cells, cell_text, check_padding
 from recapture.readers._headings import names_a_defect
-from recapture.readers._reading import quote
+from recapture.readers._reading import COLLATE, EmptyError, quote
 from recapture.readers._words import OTHER, kind
 
 JSON_START = re.compile(r'\s*(\[\s*[\[{]|\{\s*")')
+_FILLED = re.compile(r"\S")
 _SHAPE = 'it holds no single list of records; give one such as [{"defect": "D1", "reviewer": "R1"}]'
 
 
-def json_cells(text: str) -> Cells:
+class RawJsonError(ValueError):
+    """A SARIF log or a list of GitHub's comments, which only `collate` can go on with."""
+
+    def __init__(self, document: Any, is_sarif: bool) -> None:
+        what = "analysers' results, in SARIF" if is_sarif else "review comments from GitHub"
+        super().__init__(f"it holds {what}, and nothing says which are the same defect; {COLLATE}")
+        self.document, self.is_sarif = document, is_sarif
+
+
+def json_cells(text: str, suffix: str) -> Cells:
     try:
-        one_a_line = re.match(r"\s*\{.*\}\s*\n\s*\{", text)
-        documents = filter(str.strip, text.split("\n")) if one_a_line else [text]
-        parsed = [json.loads(document, object_pairs_hook=_object) for document in documents]
-        return _cells(parsed if one_a_line else parsed[0])
+        first, *others = documents = list(_documents(text))
+        if (suffix == ".sarif" or _is_sarif(first)) and not others:
+            raise RawJsonError(first, is_sarif=True)
+        if comments := _comments(documents):
+            raise RawJsonError(comments, is_sarif=False)
+        if documents == [[]]:
+            raise EmptyError(_SHAPE)
+        if others and (_is_sarif(first) or not _all(documents, dict)):
+            raise ValueError("it is not valid JSON, but several documents; save each on its own")
+        return _cells(documents if others else first)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON ({error}); export it again") from None
+
+
+def _documents(text: str) -> Iterator[Any]:
+    """One, or a record on each line, or the pages of an answer one after the other."""
+    decoder, end = json.JSONDecoder(object_pairs_hook=_object), 0
+    while start := _FILLED.search(text, end):
+        document, end = decoder.raw_decode(text, start.start())
+        yield document
+
+
+def _is_sarif(data: Any) -> bool:
+    if not isinstance(data, dict):
+        return False
+    runs = data["runs"] if _all(data.get("runs"), dict) else []
+    declared = "sarif" in str(data.get("$schema")).lower()
+    versioned = data.get("version") == "2.1.0" and "runs" in data and not runs
+    has_parts = any(isinstance(run.get("tool"), dict) or "results" in run for run in runs)
+    return declared or versioned or has_parts
+
+
+def _comments(documents: list[Any]) -> list[Any]:
+    """They may come in pages, or under a key."""
+    items = documents
+    if len(items) == 1 and isinstance(items[0], dict) and "body" not in items[0]:
+        items = [value for value in items[0].values() if isinstance(value, list)]
+    while _all(items, list):
+        items = list(chain.from_iterable(items))
+    records = (item for item in items[:100] if isinstance(item, dict) and "body" in item)
+    signed = any(isinstance(each.get("user") or each.get("author"), dict) for each in records)
+    return items if signed else []
 
 
 def _cells(data: Any) -> Cells:

@@ -1,0 +1,1 @@
+"""From reviewers' raw findings to a table of who found what."""

@@ -1,0 +1,118 @@
+"""Which findings are one defect: the questions worth asking, and the groups that follow."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from recapture._base.arrays import Floats, Integers
+from recapture._collation.answers import Answer
+from recapture._collation.linkage import link
+from recapture._collation.odds import NEVER, Known, field_of
+from recapture._collation.pairs import find_pairs, pair_keys
+from recapture._collation.sampler import Sampler
+from recapture.readers._raw.finding import Finding
+from recapture.readers._texts import encode
+from recapture.readers._words import fold
+
+# About what a defect adds to the estimated total, by its finders: none, one, two, and more.
+_WORTH = np.array([0, 3, 1.3, 1])
+_UNSETTLED = 0.1  # A pair is settled if its chance is within this of 0 or 1.
+_WORTH_ASKING = 0.02
+_WARM_UP, _PER_ROUND, _AT_THE_END = 8, 2, 6  # Sweeps.
+
+
+class Grouping(NamedTuple):
+    """Each finding's group: at the best guess, with unsettled pairs apart, and with them merged."""
+
+    best: Integers
+    apart: Integers
+    merged: Integers
+
+
+class Matching:
+    """Of distinct findings. No result depends on their order, given that they are sorted by key."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.findings, self.keys = findings, [finding.key for finding in findings]
+        self.pairs = find_pairs(findings)
+        self.reviewers = encode(fold(finding.reviewer) for finding in findings)
+        self.chains = int(np.clip(500_000 // (len(self.pairs.first) + len(findings)), 8, 96))
+
+    def questions(self, answers: Sequence[Answer]) -> Iterator[tuple[Finding, Finding]]:
+        """Until no pair is in doubt. The caller adds to `answers` between one and the next."""
+        pairs, count, rng = self.pairs, len(self.keys), np.random.default_rng(0)
+        asked, draws = np.zeros(len(pairs.first), np.bool_), None
+        # Many findings make a round slow, and each answer matters less to the next question.
+        most = max(1, count // 50, count**2 // 100_000)
+        while True:
+            known = Known.of(self.keys, answers)
+            sampler = Sampler(field_of(pairs, known, self.chains), known.blocks, rng)
+            draws = sampler.draw(_PER_ROUND, *((_WARM_UP, None) if draws is None else (1, draws)))
+            chosen = self._choose(draws, known, asked, most)
+            if not chosen:
+                return
+            asked[chosen] = True
+            for pair in chosen:
+                yield self.findings[pairs.first[pair]], self.findings[pairs.second[pair]]
+
+    def _choose(self, draws: Integers, known: Known, asked: Any, most: int) -> list[int]:
+        """The pairs whose answers would take the most variance out of the estimated total."""
+        pairs, blocks = self.pairs, known.blocks
+        same = draws[pairs.first] == draws[pairs.second]
+        chance = same.mean(axis=1)
+        between = pair_keys(blocks[pairs.first], blocks[pairs.second], len(blocks))
+        doubtful = np.minimum(chance, 1 - chance) >= max(_WORTH_ASKING, 3 / draws.shape[1])
+        places = np.flatnonzero(doubtful & ~np.isin(between, between[asked]))
+        a, b, chance = pairs.first[places], pairs.second[places], chance[places]
+        # The two findings' own part of the total shows the effect with far less noise.
+        parts = self._worth(draws)
+        parts -= parts.mean(axis=1, keepdims=True)
+        covariance = ((parts[a] + parts[b]) * same[places]).mean(axis=1)
+        gain = covariance**2 / (chance * (1 - chance) + _WORTH_ASKING)
+        # No answer in a round may imply another, and a stock pair is first asked about just once.
+        chosen: list[int] = []
+        busy: set[int] = set()
+        quota = 1 + np.bincount(pairs.kind, known.about(pairs) != 0)
+        for pair in places[np.lexsort([-pairs.signs["terms"][places], -gain])].tolist():
+            groups = {int(draws[ends[pair], -1]) for ends in (pairs.first, pairs.second)}
+            if busy.isdisjoint(groups) and (quota[kind := pairs.kind[pair]] > 0 or not kind):
+                chosen.append(pair)
+                busy |= groups
+                quota[kind] -= 1
+                if len(chosen) == most:
+                    break
+        return chosen
+
+    def grouping(self, answers: Sequence[Answer]) -> Grouping:
+        """The best guess merges the likeliest pairs until the total is that of a typical draw."""
+        known = Known.of(self.keys, answers)
+        field = field_of(self.pairs, known, self.chains)
+        sampler = Sampler(field, known.blocks, np.random.default_rng(0))
+        draws = sampler.draw(_AT_THE_END, _WARM_UP, None)
+        chance = (draws[field.first] == draws[field.second]).mean(axis=1)
+        chance[field.penalty == NEVER] = -np.inf
+        joins = link(known.blocks, field.first, field.second, chance, _UNSETTLED)
+        sure, typical = int(np.sum(joins.chance > 1 - _UNSETTLED)), np.median(self._totals(draws))
+        counts = range(sure, len(joins.chance) + 1)
+
+        def excess(count: int) -> float:
+            return float(typical - self._totals(joins.groups(known.blocks, count)[:, None])[0])
+
+        reached = bisect_left(counts, 0, key=excess)
+        best = min(counts[max(reached - 1, 0) : reached + 1], key=lambda count: abs(excess(count)))
+        return Grouping(*(joins.groups(known.blocks, k) for k in (best, sure, counts[-1])))
+
+    def _totals(self, draws: Integers) -> Floats:
+        return np.asarray(self._worth(draws).sum(axis=0))
+
+    def _worth(self, draws: Integers) -> Floats:
+        """Each finding's share of what its defect adds to the total, in each draw."""
+        groups, width = draws + len(draws) * np.arange(draws.shape[1]), self.reviewers.max() + 1
+        finds = np.sort(groups * width + self.reviewers[:, None], axis=None)
+        finders = np.bincount(finds[np.diff(finds, prepend=-1) > 0] // width)
+        sizes = np.bincount(groups.ravel())
+        return np.asarray(_WORTH[np.minimum(finders[groups], len(_WORTH) - 1)] / sizes[groups])

@@ -1,0 +1,131 @@
+"""One run of `collate`, with the files that carry its work over to the next."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recapture._base.checks import check_reviewers
+from recapture._base.files import atomic_write, check_distinct, check_writable
+from recapture._base.text import plural
+from recapture._collation.answers import Answer, Answers
+from recapture._collation.corrections import Earlier
+from recapture._collation.matching import Matching
+from recapture._collation.sheet import Groups, as_csv, lay_out, name_defects
+from recapture.readers._raw.finding import Finding
+from recapture.readers._raw.sources import as_sources, gather
+from recapture.readers._words import fold
+
+
+class Run:
+    """Whatever could be refused is refused before the first question."""
+
+    def __init__(self, findings: Any, output: Any, answers: Any, options: dict[str, Any]) -> None:
+        sources = as_sources(findings)
+        self.output, saved = _paths(sources, output, answers)
+        self.gathered = gathered = gather(sources, options)
+        names = [*(finding.reviewer for finding in gathered.findings), *gathered.silent]
+        if not names:
+            raise ValueError("there are no findings; give at least one")
+        check_reviewers("findings", len(set(map(fold, names))))
+        self.distinct: dict[str, Finding] = {}
+        for finding in gathered.findings:
+            self.distinct.setdefault(finding.key, finding)
+        self.answers = Answers(saved)
+        # The sources' own links come first, so that any answer overrules them.
+        self.answers.given[:0] = [Answer(a.key, b.key, True) for a, b in gathered.same]
+        self._matching: Matching | None = None
+        self._take_in_the_sheet()
+
+    def question(self, ask: Callable[[Any, Any], object], most: int | None) -> int:
+        """Return how many questions were put."""
+        matching, asked = self._match(), 0
+        for a, b in islice(matching.questions(self.answers.given), most) if matching else ():
+            try:
+                same = ask(a.shown, b.shown)
+            except StopIteration:
+                break
+            asked += 1
+            if same is None:
+                continue
+            if not isinstance(same, int | np.bool_ | np.integer) or same not in (0, 1):
+                raise TypeError(f"ask returned {same!r}; return True, False, or None to skip")
+            self.answers.add([Answer(a.key, b.key, bool(same))])
+        self._take_in_the_sheet()  # It may have been edited meanwhile.
+        return asked
+
+    def finish(self) -> tuple[dict[str, str], str, list[str]]:
+        """Write any sheet. Return each key's defect, the sheet's text, and what should be known."""
+        groups = {}
+        if matching := self._match():
+            columns = (column.tolist() for column in matching.grouping(self.answers.given))
+            groups = dict(zip(matching.keys, map(Groups, *columns), strict=True))
+        findings = [
+            replace(finding, rejected=True) if key in self.deleted else finding
+            for key, finding in self.distinct.items()
+        ]
+        defects = name_defects(findings, groups, self.earlier)
+        rows = lay_out(findings, groups, defects, self.gathered.silent, self.earlier)
+        text = as_csv(rows, self.earlier)
+        if self.output is not None:
+            with atomic_write(self.output) as file:  # Excel needs the mark to see UTF-8.
+                file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+            self.answers.note_listed(self.output.name, set(defects))
+        counts = {
+            "Counted once, being repeated word for word": len(self.gathered.findings)
+            - len(findings),
+            "Marked rejected, having been deleted from the sheet": len(self.deleted),
+            "Dropped from the sheet, being in no source now": len(
+                self.earlier.rows.keys() - defects
+            ),
+        }
+        notes = [f"{what}: {plural(count, 'finding')}." for what, count in counts.items() if count]
+        return defects, text, self.gathered.notes + notes
+
+    def _take_in_the_sheet(self) -> None:
+        self.earlier = earlier = Earlier.read(self.output)
+        if gone := [r for key, r in earlier.rows.items() if key not in self.distinct and r.noted]:
+            raise ValueError(
+                f"{self.output} has someone's notes on {plural(len(gone), 'finding')} that no "
+                f"source has now, such as one of {gone[0].cells['defect']!r}; give the earlier "
+                "sources too, delete those rows, or give another output"
+            )
+        listed = self.answers.listed[self.output.name] if self.output and earlier.headings else ()
+        self.deleted = self.distinct.keys() & listed - earlier.rows.keys()
+        self.answers.add(list(earlier.corrections()))
+
+    def _match(self) -> Matching | None:
+        """Of the findings that nobody has rejected, if there are any."""
+        rows = self.earlier.rows
+        live = [
+            finding
+            for key, finding in sorted(self.distinct.items())
+            if not (rows[key].rejected if key in rows else finding.rejected or key in self.deleted)
+        ]
+        if self._matching is None or self._matching.keys != [finding.key for finding in live]:
+            self._matching = Matching(live) if live else None
+        return self._matching
+
+
+def _paths(sources: list[Any], output: Any, answers: Any) -> tuple[Path | None, Path | None]:
+    sheet = None if output is None else Path(output)
+    if sheet is not None and sheet.suffix.lower() != ".csv":
+        raise ValueError(f"the output is {str(sheet)!r}; give a name ending in .csv")
+    saved = sheet and sheet.with_suffix(".answers.jsonl") if answers is None else Path(answers)
+    written = {"the output": sheet and str(sheet), "the file of answers": saved and str(saved)}
+    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    seen = set()
+    for path in paths or [None]:
+        check_distinct({"a source of findings": path} | written)
+        if path is not None and os.path.realpath(path) in seen:
+            raise ValueError(f"{path} is given twice; give it once")
+        seen.add(path and os.path.realpath(path))
+    for path in filter(None, written.values()):
+        check_writable(path)
+    return sheet, saved
