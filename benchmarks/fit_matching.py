@@ -15,6 +15,7 @@ from scipy.optimize import minimize
 import real_findings as real
 from recapture._base.files import atomic_write
 from recapture._collation.pairs import find_pairs
+from recapture._collation.places import Places
 from recapture._collation.sampler import popularity, share
 from recapture.readers._raw.sources import gather
 from recapture.readers._texts import encode
@@ -35,7 +36,8 @@ def shapes(rows):
 def choices(panel):
     """The signs for each group that each finding could join, which is right, and whose it is."""
     findings = list({f.key: f for f in reversed(gather(panel, {}).findings)}.values())
-    pairs, truth = find_pairs(findings), encode(f.given["judged_defect"] for f in findings)
+    pairs = find_pairs(findings, Places.of(findings))
+    truth = encode(f.given["judged_defect"] for f in findings)
     member = np.eye(truth.max() + 1)[truth]
     values = np.column_stack([*pairs.signs.values(), pairs.own, np.ones(len(pairs.own))])
     links = np.zeros((*member.shape, values.shape[1]))

@@ -55,7 +55,9 @@ def test_the_reference_page_names_everything_public():
     assert [name for name in rc.__all__ if not re.search(rf"`{name}\b", page)] == []
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/guides/learning.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/guides/learning.md", "docs/guides/collating.md"]
+)
 def test_the_output_shown_is_the_commands_own(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

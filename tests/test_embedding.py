@@ -44,7 +44,7 @@ def test_heavy_libraries_are_not_loaded():
         "rc.report([[1, 0, 1], [1, 1, 0]]); rc.sweep(rc.Scenario(9, [0.5] * 2), 'bayes', 9)\n"
         "print(*sys.modules)"
     ).split()
-    heavy = {"scipy", "matplotlib", "rich", "chardet", "python_calamine", "narwhals"}
+    heavy = {"scipy", "sklearn", "matplotlib", "rich", "chardet", "python_calamine", "narwhals"}
     assert "recapture._core" in loaded
     assert not heavy & set(loaded)
 

@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 class Answers:
     """Answers in the order given. With a `path`, each is on disk as soon as it is added.
 
-    `listed` holds the keys that each sheet was last written with, which shows any row deleted since.
+    `listed` holds the keys that each sheet was last written with, which shows any deleted row.
     """
 
     def __init__(self, path: Path | None) -> None:
@@ -71,7 +71,11 @@ class Answers:
         elif "sheet" in entry:
             self.listed[entry["sheet"]].update(entry["added"])
             self.listed[entry["sheet"]].difference_update(entry["dropped"])
-        elif list(map(type, answer := Answer(*entry["pair"], entry["same"]))) == [str, str, bool]:
+        elif list(map(type, answer := Answer._make([*entry["pair"], entry["same"]]))) == [
+            str,
+            str,
+            bool,
+        ]:
             self.given.append(answer)
         else:
             raise TypeError

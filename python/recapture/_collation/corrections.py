@@ -88,15 +88,17 @@ class Earlier:
     def corrections(self) -> Iterator[Answer]:
         """A moved finding is its new defect's and not its old one's. A cleared doubt is settled."""
         now, then = defaultdict(list), defaultdict(list)
-        stamped = [(row, row.stamp) for row in self.rows.values() if row.stamp]
+        stamped = [(row, row.stamp) for row in self.rows.values() if row.stamp and row.defect]
         for row, stamp in sorted(stamped, key=lambda each: (each[0].moved, each[1].apart)):
             now[row.defect].append(stamp.key)
             then[stamp.defect].append(stamp.key)
+        # What stayed in a defect that was changed must not fall apart for want of what left it.
+        changed = {
+            name for row, stamp in stamped if row.moved for name in (row.defect, stamp.defect)
+        }
         for row, stamp in stamped:
-            if not row.defect:
-                continue
-            cleared_apart = stamp.apart and not row.cells[APART]
-            if (row.moved or cleared_apart) and (first := now[row.defect][0]) != stamp.key:
+            sure = not row.cells[APART] and (stamp.apart or row.defect in changed)
+            if (row.moved or sure) and (first := now[row.defect][0]) != stamp.key:
                 yield Answer(stamp.key, first, True)
             if row.moved or (stamp.same and not row.cells[SAME]):
                 others = then[stamp.defect if row.moved else stamp.same]

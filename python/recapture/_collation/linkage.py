@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,8 @@ def link(blocks: Integers, a: Integers, b: Integers, chances: Floats, least: flo
         live = a != b
         keys = pair_keys(a, b, count)[live]
         keys, places = np.unique(keys, return_inverse=True)
-        chances, pairs = (np.bincount(places, each[live], len(keys)) for each in (chances, pairs))
+        sums: Any = [np.bincount(places, each[live], len(keys)) for each in (chances, pairs)]
+        chances, pairs = sums
         (a, b), mean = np.divmod(keys, count), chances / pairs
         good = np.flatnonzero(mean >= least)
         if not len(good):

@@ -13,6 +13,7 @@ from recapture._collation.answers import Answer
 from recapture._collation.linkage import link
 from recapture._collation.odds import NEVER, Known, field_of
 from recapture._collation.pairs import find_pairs, pair_keys
+from recapture._collation.places import Places
 from recapture._collation.sampler import Sampler
 from recapture.readers._raw.finding import Finding
 from recapture.readers._texts import encode
@@ -38,7 +39,8 @@ class Matching:
 
     def __init__(self, findings: Sequence[Finding]) -> None:
         self.findings, self.keys = findings, [finding.key for finding in findings]
-        self.pairs = find_pairs(findings)
+        self.places = Places.of(findings)
+        self.pairs = find_pairs(findings, self.places)
         self.reviewers = encode(fold(finding.reviewer) for finding in findings)
         self.chains = int(np.clip(500_000 // (len(self.pairs.first) + len(findings)), 8, 96))
 
@@ -102,7 +104,7 @@ class Matching:
         def excess(count: int) -> float:
             return float(typical - self._totals(joins.groups(known.blocks, count)[:, None])[0])
 
-        reached = bisect_left(counts, 0, key=excess)
+        reached = bisect_left(counts, 0.0, key=excess)
         best = min(counts[max(reached - 1, 0) : reached + 1], key=lambda count: abs(excess(count)))
         return Grouping(*(joins.groups(known.blocks, k) for k in (best, sure, counts[-1])))
 

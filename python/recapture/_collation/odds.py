@@ -19,6 +19,8 @@ _SURE = 8.0  # Beyond this, two near copies would keep a third finding out of th
 _DOUBT = 0.5  # The spread of the weight of joining among reviews.
 # These were set by hand. At one line, stock messages with no word in common are a doubtful pair.
 _SAME_LINE, _LIKENESS, _DOUBLED_GAP, _ELSEWHERE = -2.0, 12.0, -2.0, -14.0
+_WARINESS = 0.0
+_FLOOR = -99
 _LESSON = 2.0  # What an answer adds to every other pair of the same two stock messages.
 
 
@@ -53,6 +55,14 @@ def field_of(pairs: Pairs, known: Known, chains: int) -> Field:
     by_place = _SAME_LINE + _LIKENESS * pairs.signs["terms"] + distance
     lessons = _LESSON * np.bincount(pairs.kind, known.about(pairs))[pairs.kind] * (pairs.kind > 0)
     odds = by_words + pairs.placed * (by_place - by_words) + lessons
+    # A finding that turned out to differ from those it resembled is likely to do so again.
+    blocks = known.blocks
+    misses = np.bincount(np.r_[known.first, known.second], minlength=len(blocks))[blocks]
+    wariness = _WARINESS * np.minimum(misses / np.bincount(blocks)[blocks], 3)
+    odds -= wariness[pairs.first] + wariness[pairs.second]
+    odds = np.maximum(
+        odds, np.maximum(_FLOOR + distance, -99) * ~np.isnan(pairs.gap) + -99 * np.isnan(pairs.gap)
+    )
     penalty = pairs.own * np.where(pairs.kind > 0, NEVER, WEIGHTS["own"])
     noes: Floats = np.ones(len(known.first))
     return Field(

@@ -17,6 +17,7 @@ from recapture.readers._words import fold
 
 NEIGHBOURS = 30  # By wording, and as many again by place.
 _REACH = 10  # The most lines between a stock message and a finding of the same defect.
+_UNSAID = 6  # Each text is taken to have this many more words, so one in common says little.
 _BRIEF = 20  # With fewer words than this, a finding's place begins to outweigh them.
 
 
@@ -37,16 +38,16 @@ class Pairs(NamedTuple):
     kind: Integers
 
 
-def find_pairs(findings: Sequence[Finding]) -> Pairs:
+def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
     """Of distinct findings, of which there must be some."""
-    count, places = len(findings), Places.of(findings)
+    count = len(findings)
     reviews = encode(fold(f.review) for f in findings)
     reviewers = encode(fold(f.reviewer) for f in findings)
     messages = encode((fold(f.reviewer), f.rule or f.text) for f in findings).astype(np.int64)
     uses = encode(zip(reviews.tolist(), messages.tolist(), strict=True))
     stock = places.known & ((np.bincount(uses)[uses] > 1) | [bool(f.rule) for f in findings])
     # A text that is repeated a thousand times should not make its words look common.
-    texts = encode(f.text for f in findings)
+    texts = encode(f.text for f in findings).astype(np.int64)
     wording = Wording.of(list(dict.fromkeys(f.text for f in findings)))
     words = wording.words[texts]
 
@@ -60,9 +61,14 @@ def find_pairs(findings: Sequence[Finding]) -> Pairs:
     a, b, gap, own, bound = (column[kept] for column in (a, b, gap, own, bound))
 
     length = np.log(np.maximum(words, _BRIEF))
+    weight = np.sqrt(words / (words + _UNSAID))
+    terms, grams = (
+        np.sqrt(cosines(rows, texts[a], texts[b]) * weight[a] * weight[b])
+        for rows in (wording.terms, wording.grams)
+    )
     signs = {
-        "terms": np.sqrt(cosines(wording.terms, texts[a], texts[b])),
-        "grams": np.sqrt(cosines(wording.grams, texts[a], texts[b])),
+        "terms": terms,
+        "grams": grams,
         "length": length[a] + length[b] - 2 * length.mean(),  # Long texts share words by chance.
         "nearness": np.nan_to_num(1 / (1 + gap / _REACH)),
     }
@@ -73,7 +79,7 @@ def find_pairs(findings: Sequence[Finding]) -> Pairs:
 
 def pair_keys(a: Integers, b: Integers, count: int) -> Integers:
     """One number for each pair of numbers below `count`, in either order."""
-    return np.minimum(a, b) * count + np.maximum(a, b)
+    return np.asarray(np.minimum(a, b) * count + np.maximum(a, b))
 
 
 def _alike(terms: Any, reviews: Any, stock: Any) -> Iterator[tuple[Integers, Integers]]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from recapture._base.arrays import Floats, Integers
 from recapture.readers._raw.finding import Finding
-from recapture.readers._texts import encode
+from recapture.readers._texts import Codes, Mask, encode
 from recapture.readers._words import fold
 
 _LINE = re.compile(
@@ -39,8 +41,8 @@ def parse(location: str) -> tuple[Path, int, int]:
 class Places(NamedTuple):
     """For each finding: whether it has a location, a number for its file, and its lines."""
 
-    known: Integers
-    file: Integers
+    known: Mask
+    file: Codes
     first: Integers
     last: Integers
 
@@ -68,6 +70,15 @@ class Places(NamedTuple):
             a, b = order[:-step], order[step:]
             together = self.file[a] == self.file[b]
             yield a[together], b[together]
+
+    def strangers(self, findings: Sequence[Finding]) -> list[str]:
+        """The analysers that share no file with any other reviewer who names files."""
+        readers = defaultdict(set)
+        for finding, file in compress(zip(findings, self.file.tolist(), strict=True), self.known):
+            readers[file].add(finding.reviewer)
+        located = set().union(*readers.values())
+        lone = located.difference(*(names for names in readers.values() if len(names) > 1))
+        return sorted(lone & {f.reviewer for f in findings if f.rule}) if len(located) > 1 else []
 
 
 def _files(paths: Sequence[Path], findings: Sequence[Finding]) -> dict[Path, Path]:

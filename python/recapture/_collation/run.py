@@ -20,6 +20,7 @@ from recapture._collation.matching import Matching
 from recapture._collation.sheet import Groups, as_csv, lay_out, name_defects
 from recapture.readers._raw.finding import Finding
 from recapture.readers._raw.sources import as_sources, gather
+from recapture.readers._reading import listing
 from recapture.readers._words import fold
 
 
@@ -86,6 +87,11 @@ class Run:
             ),
         }
         notes = [f"{what}: {plural(count, 'finding')}." for what, count in counts.items() if count]
+        if matching and (strangers := matching.places.strangers(matching.findings)):
+            notes.append(
+                f"{listing(strangers)} named no file that another reviewer did; if their paths "
+                "start from another folder, give it as the root."
+            )
         return defects, text, self.gathered.notes + notes
 
     def _take_in_the_sheet(self) -> None:
@@ -118,14 +124,16 @@ def _paths(sources: list[Any], output: Any, answers: Any) -> tuple[Path | None, 
     if sheet is not None and sheet.suffix.lower() != ".csv":
         raise ValueError(f"the output is {str(sheet)!r}; give a name ending in .csv")
     saved = sheet and sheet.with_suffix(".answers.jsonl") if answers is None else Path(answers)
-    written = {"the output": sheet and str(sheet), "the file of answers": saved and str(saved)}
+    roles = {"the output": sheet, "the file of answers": saved}
+    written = {role: str(path) for role, path in roles.items() if path}
     paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    check_distinct(written)
     seen = set()
-    for path in paths or [None]:
+    for path in paths:
         check_distinct({"a source of findings": path} | written)
-        if path is not None and os.path.realpath(path) in seen:
+        if (real := os.path.realpath(path)) in seen:
             raise ValueError(f"{path} is given twice; give it once")
-        seen.add(path and os.path.realpath(path))
-    for path in filter(None, written.values()):
+        seen.add(real)
+    for path in written.values():
         check_writable(path)
     return sheet, saved

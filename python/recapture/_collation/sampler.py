@@ -56,7 +56,7 @@ class Sampler:
         self.field, self.blocks, self.rng = field, blocks, rng
         count, a, b = len(blocks), blocks[field.first], blocks[field.second]
         self.sizes = np.bincount(blocks, minlength=count)
-        self.inner = np.bincount(a[a == b], field.affinity[a == b], count)
+        self.inner: Any = np.bincount(a[a == b], field.affinity[a == b], count)
         self.by_size = field.popularity * np.r_[0, popularity(np.arange(2 * count)).cumsum()]
         weights = (field.affinity + 1j * field.penalty)[a != b]
         links = coo_array((weights, (a[a != b], b[a != b])), (count, count)).tocsr()
@@ -82,14 +82,14 @@ class Sampler:
         groups = groups[self.blocks] + starts
         first, second, cells = groups[self.field.first], groups[self.field.second], 2 * groups.size
         sizes = np.bincount(groups.ravel(), minlength=cells)
-        sums = np.bincount(
+        sums: Any = np.bincount(
             first.ravel(), ((first == second).T * self.field.affinity).T.ravel(), cells
         )
         for turn in self.turns:
             self._move(turn, groups, sizes, sums, starts + count)
         groups, least = groups[self.blocks].ravel(), np.full(cells, count)
         np.minimum.at(least, groups, np.arange(count).repeat(chains))
-        return least[groups].reshape(count, chains)
+        return np.asarray(least[groups]).reshape(count, chains)
 
     def _move(
         self, turn: _Turn, groups: Integers, sizes: Integers, sums: Floats, spares: Integers
@@ -128,7 +128,7 @@ class Sampler:
             np.add.at(totals, now, won)
         groups[turn.blocks] = now.reshape(-1, chains)
 
-    def _score(self, affinity: Floats, size: Integers) -> Any:
+    def _score(self, affinity: Any, size: Integers) -> Any:
         return affinity * share(size) + self.by_size[size]
 
 

@@ -41,7 +41,7 @@ class Wording(NamedTuple):
         counts = csr_array((weights.astype(np.float32), columns, starts.astype(np.int32)))
 
         def weighted(analyzer: Callable[[str], list[str]]) -> Any:
-            # Each distinct word is taken apart once. The last keeps the vocabulary from being empty.
+            # Each distinct word is taken apart once. With the blank, there is always a part.
             parts = CountVectorizer(analyzer=analyzer, dtype=np.float32).fit_transform(
                 [*places, ""]
             )

@@ -76,7 +76,7 @@ def _by_skills(matrix: Any, seen: Any, wanted: NDArray[np.bool_], method: Method
     counts = np.bincount(kinds, wanted)
     slope = (counts * odds * (1 + odds)) @ chances
     remaining = float(counts @ odds)
-    variance = float(counts @ (odds * (1 + odds)) + slope @ np.linalg.solve(information, slope))
+    variance = float(counts @ (odds * (1 + odds)) + slope @ _solve(information, slope))
     if remaining < 1e-6:
         return 0, 0.0, 0.0, 0.0, 0.0, STATUSES.index("zero-variance")
     error, z = math.sqrt(variance), method._spec.z
@@ -97,8 +97,16 @@ def _fit(patterns: Any, counts: Any, finds: Any, sd: float) -> tuple[Floats, Flo
         totals = counts * (1 + odds)
         information = np.diag(totals @ (chances * (1 - chances))) + tie
         information -= chances.T * (totals * odds) @ chances
-        step = np.linalg.solve(information, finds - totals @ chances - tie @ skills)
+        step = _solve(information, finds - totals @ chances - tie @ skills)
         if np.abs(step).max() < 1e-7:
             break
         skills += step / max(1, np.abs(step).max())
     return chances, odds, information
+
+
+def _solve(information: Floats, right: Floats) -> Any:
+    """Reviewers who missed nothing that they saw leave their skill with no information at all."""
+    try:
+        return np.linalg.solve(information, right)
+    except np.linalg.LinAlgError:
+        return np.linalg.lstsq(information, right)[0]

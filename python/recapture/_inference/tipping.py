@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from copy import copy
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,14 +34,14 @@ def tipping(inquiry: Inquiry, verdict_of: Callable[[Inquiry], str]) -> Tipping:
 
     def fewest(duplicates: bool) -> tuple[int | None, str | None]:
         after = cache(lambda count: verdict_of(_corrected(inquiry, count, duplicates)))
-        most, low = int(_room(inquiry, duplicates)[1].sum()), 0
-        # From below, since taking nearly all the single finds away can turn the verdict back.
-        while low < most:
-            high = min(most, 1 + 2 * low)
+        most = int(_room(inquiry, duplicates)[1].sum())
+        # Taking nearly all the single finds away can turn the verdict back, so both ends are tried.
+        steps = {0, 3, *(2**power for power in range(most.bit_length()))}
+        counts = {count for step in steps if step <= most for count in (step, most - step)}
+        for low, high in pairwise(sorted(counts)):
             if after(high) != verdict:
                 count = bisect_left(range(high), True, low + 1, key=lambda k: after(k) != verdict)
                 return count, after(count)
-            low = high
         return None, None
 
     return Tipping(int(_room(inquiry, False)[1].sum()), *fewest(True), *fewest(False))

@@ -103,7 +103,7 @@ class Analysis:
 
     @cached_property
     def tipping(self) -> Tipping:
-        """How many single finds would have to be duplicates or false alarms to change the verdict."""
+        """How many duplicates or false alarms among the single finds would change the verdict."""
         costs = [self.targets[name] for name in _COSTS]
         target = self._target
         return tipping(self._inquiry, lambda each: decide_with(each, target, *costs).verdict)

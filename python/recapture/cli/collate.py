@@ -6,7 +6,7 @@ import argparse
 import sys
 from collections.abc import Mapping
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from recapture._base.sections import Section
 from recapture._base.text import plural, some
@@ -54,12 +54,12 @@ def _judge(arguments: argparse.Namespace) -> Judge | None:
     return _person() if free and (sys.stdin.isatty() or arguments.max_questions) else None
 
 
-def _imported(reference: str) -> Any:
+def _imported(reference: str) -> Judge:
     from pkgutil import resolve_name
 
     sys.path.append("")  # The current folder, which may not hide an installed package.
     try:
-        return resolve_name(reference)
+        return cast("Judge", resolve_name(reference))
     except (ImportError, AttributeError, ValueError) as error:
         raise ValueError(
             f"--ask is {reference!r} ({error}); give MODULE:FUNCTION, with the module installed "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,10 @@ from recapture.readers._finders import is_reviewer
 from recapture.readers._findings import read_findings
 from recapture.readers._headings import Role
 from recapture.readers._layout.long import prepare_findings
-from recapture.readers._raw.finding import digest
 from recapture.readers._reading import ReadOptions, folded
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Texts
-from recapture.readers._words import fold
+from recapture.readers._words import digest, fold
 
 SAME, APART, STAMP = "may be same as", "may be apart", "collate 1"  # The last has the version.
 SILENT = "found nothing"  # The stamp of a row that only names a reviewer.
@@ -70,11 +69,15 @@ def settle_columns(table: Sheet, options: ReadOptions) -> ReadOptions:
             column.role, column.appointed = Role.DETAIL, True
         if b"'" in column.cells.spellings.data:
             column.cells = Texts.of(map(restored, column.cells))
-    settled = {"layout": "long", "defect_column": "defect", "reviewer_column": "reviewer"}
+    settled: dict[str, Any] = {
+        "layout": "long",
+        "defect_column": "defect",
+        "reviewer_column": "reviewer",
+    }
     if table.has("review") and "review" not in folded(options.ignore):
         settled["review_column"] = "review"
     open_options = {name: value for name, value in settled.items() if not getattr(options, name)}
-    return replace(options, **open_options)  # type: ignore[arg-type]
+    return replace(options, **open_options)
 
 
 def prepare_collated(table: Sheet, options: ReadOptions) -> list[Column]:

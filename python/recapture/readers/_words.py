@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
 from functools import lru_cache
@@ -31,6 +32,7 @@ _KINDS = {
 }
 _REMARK = re.compile(r"([✓✔✅☑✗✘✕✖❌❎])\s*[\w(\[].*|(x|yes|no|found|missed) ?\(.*\)")
 _ERROR = re.compile(r"#(ref!|value!|div/0!|name\?|num!|null!|spill!|calc!|unsaved!)|err:\d{3}")
+_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _INVISIBLE = dict.fromkeys([0x200B, 0x200E, 0x200F, 0x2060, 0xFE0E, 0xFE0F, 0xFEFF])
 
 
@@ -39,6 +41,13 @@ def fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
     return " ".join(text.casefold().split())
+
+
+def digest(*parts: str, length: int = 16) -> str:
+    """In letters: a spreadsheet could take hexadecimal for a number, or find "D7" in it."""
+    from hashlib import sha256
+
+    return sha256(json.dumps(parts).encode()).hexdigest()[:length].translate(_AS_LETTERS)
 
 
 @lru_cache(maxsize=2**15)

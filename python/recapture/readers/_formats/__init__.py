@@ -139,7 +139,9 @@ def _delimited(lines: IO[str], separator: str) -> Cells:
 
 def _separator(sample: str, last: str) -> str:
     """The one that splits most lines alike. clevercsv would turn the GIL back on."""
-    lines = re.sub('"[^"]*"', "", sample).splitlines()
+    # The sample may end within a long quoted text, whose lines are not rows.
+    quoted = '"[^"]*"' + r'|(?<=[\t;,|\n])"[^"]*\Z' * (len(sample) == _SAMPLE)
+    lines = re.sub(quoted, "", sample).splitlines()
     lines = lines[:-1] if len(sample) == _SAMPLE and lines[1:] else lines  # It may be cut short.
     present = [character for character in _SEPARATORS if any(character in line for line in lines)]
     candidates = [c for c in present if all(c in line for line in lines)] or present or [last]

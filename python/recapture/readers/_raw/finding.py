@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from recapture.readers._words import fold
+from recapture.readers._words import digest, fold
 
 MAX_FINDINGS = 50_000
-
-# A spreadsheet takes some hexadecimal for a number, and "D7" in it for a defect to be replaced.
-_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
-
-
-def digest(*parts: str, length: int = 16) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:length].translate(_AS_LETTERS)
 
 
 @dataclass

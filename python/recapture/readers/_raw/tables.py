@@ -19,6 +19,7 @@ from recapture.readers._sheet import Column, Sheet, blank_rows
 from recapture.readers._triage import triage
 from recapture.readers._words import fold, phrase
 
+_FIELDS = "reviewer", "text", "location", "review", "rule"
 _AUTHOR = "author|(user|author) login|commenter|submitter|submitted by"
 _LOCATION = "locations?|where|place|position|loc"
 _PART = "section|page|function|method|contract|module|component"
@@ -30,8 +31,8 @@ def read_records(records: Sequence[Any], gathered: Gathered) -> None:
     for index, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise TypeError(f"findings[{index}] is {record!r}; give a dict, as the first is")
-        cells = (record.get(name) for name in ("reviewer", "text", "location", "review", "rule"))
-        finding = Finding(*(cell_text(cell).strip() for cell in cells), given=record)  # type: ignore[misc]
+        cells: dict[str, Any] = {name: cell_text(record.get(name)).strip() for name in _FIELDS}
+        finding = Finding(**cells, given=record)
         if not (finding.reviewer and (finding.text or finding.location)):
             lacking = "text" if finding.reviewer else "reviewer"
             raise ValueError(
@@ -70,8 +71,9 @@ def read_cells(
     rows = zip(*(column.cells for column in table.columns), strict=True)
     rejected, originals = triage(table, table.first(Role.ID, Role.FINDING, Role.DEFECT))
     findings = []
-    for (reviewer, *rest), row, is_rejected in zip(joined, rows, rejected.tolist(), strict=True):
-        finding = Finding(reviewer or author, *rest, rejected=is_rejected)  # type: ignore[misc]
+    for own, row, is_rejected in zip(joined, rows, rejected.tolist(), strict=True):
+        finding = Finding(*own)
+        finding.reviewer, finding.rejected = finding.reviewer or author, is_rejected
         record = dict(zip(headings, row, strict=True))
         finding.kept = {column.name: record[column.name] for column in kept}
         finding.given = record | dict(finding.shown)
@@ -133,18 +135,20 @@ def _check_rows(
         if not column.heading and column.number > min(text.number for text in texts):
             remedy = "it has no heading, so put quotes around each text or set the separator option"
             table.refuse(column, ~column.cells.blank, remedy)
-    table.check_whole([*texts, *names])
     if not table.source.headed:
         bare = blank_rows(table.columns[1:], len(table)) if names else np.arange(0)
         empty = np.union1d(bare, blank_rows([*texts, *places], len(table)))
         table.ignore(empty.tolist(), "headings or footnotes, not findings,")
+    table.check_whole([*texts, *names])
     if len(empty := blank_rows([*texts, *places], len(table))):
         raise table.error(texts[0], int(empty[0]), "describe the finding, or delete the row")
     for column in names:
         table.refuse(column, column.cells.blank, "fill it in on every row")
-        repeated = column.cells.where(lambda cell, column=column: cell == column.heading)  # type: ignore[misc]
-        repeated &= texts[0].cells.where(lambda cell: cell == texts[0].heading)
-        table.refuse(column, repeated, "the header is repeated, so delete that row")
+    if names:
+        headings = (c.cells.where(c.heading.__eq__) for c in (names[0], texts[0]))
+        table.refuse(
+            names[0], np.logical_and(*headings), "the header is repeated, so delete the row"
+        )
 
 
 def _joined(table: Sheet, columns: list[Column], joint: str) -> list[str]:
