@@ -116,6 +116,11 @@ def test_findings_of_different_reviews_stay_apart():
     assert [(r.name, r.data.found) for r in rc.read_all("s.csv")] == [("1", 1), ("2", 1)]
 
 
+def test_the_same_words_are_one_defect_among_others_that_differ_by_a_digit():
+    result = rc.collate(finding(i % 3, f"thing {i // 3} broken") for i in range(9))
+    assert groups(result.defects) == groups(i // 3 for i in range(9))
+
+
 def test_a_finding_repeated_word_for_word_counts_once():
     result = rc.collate([finding("A", "Lock leaks"), finding("a ", "Lock  leaks")])
     assert (result.defects, result.data.reviewers) == (["D1", "D1"], ("A",))

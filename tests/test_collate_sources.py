@@ -124,6 +124,12 @@ def test_each_run_is_a_reviewer_unless_it_only_took_other_files():
     }
 
 
+def test_analysers_that_found_nothing_give_an_empty_review():
+    for _ in range(2):
+        review = rc.collate(io.StringIO(json.dumps(log(run(), run(name="B")))), output="s.csv").data
+        assert (review.reviewers, review.found) == (("lint", "B"), 0)
+
+
 def test_analysers_match_by_file_and_closest_line():
     ours = [result(f"file:///ci/{path}", n) for path in ("a.py", "tests/a.py") for n in (1, 2, 3)]
     theirs = [result("a.py", 2), result("tests/a.py", 3), result("tests/a.py", 90)]

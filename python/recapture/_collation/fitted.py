@@ -4,11 +4,11 @@ They are fitted to the public findings that docs/evidence/collation.md credits.
 """
 
 WEIGHTS = {
-    "terms": 8.8,
-    "grams": 8.19,
-    "length": -1.2,
-    "nearness": 0.72,
-    "own": -2.74,
-    "joining": -9.07,
+    "terms": 9.91,
+    "grams": 7.45,
+    "length": -1.31,
+    "nearness": 0.61,
+    "own": -2.78,
+    "joining": -8.93,
     "popularity": 1.93,
 }

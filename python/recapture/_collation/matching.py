@@ -20,9 +20,10 @@ from recapture.readers._texts import encode
 from recapture.readers._words import fold
 
 # About what a defect adds to the estimated total, by its finders: none, one, two, and more.
-_WORTH = np.array([0, 3, 1.3, 1])
+_WORTH = np.array([0, 2.75, 0.85, 0.35])
 _UNSETTLED = 0.1  # A pair is settled if its chance is within this of 0 or 1.
 _WORTH_ASKING = 0.02
+_CHAINS = 8, 96  # The fewest and the most.
 _WARM_UP, _PER_ROUND, _AT_THE_END = 8, 2, 6  # Sweeps.
 
 
@@ -35,14 +36,14 @@ class Grouping(NamedTuple):
 
 
 class Matching:
-    """Of distinct findings. No result depends on their order, given that they are sorted by key."""
+    """Of distinct findings. Sort them by key, so that their order decides nothing."""
 
     def __init__(self, findings: Sequence[Finding]) -> None:
         self.findings, self.keys = findings, [finding.key for finding in findings]
         self.places = Places.of(findings)
         self.pairs = find_pairs(findings, self.places)
         self.reviewers = encode(fold(finding.reviewer) for finding in findings)
-        self.chains = int(np.clip(500_000 // (len(self.pairs.first) + len(findings)), 8, 96))
+        self.chains = int(np.clip(500_000 // (len(self.pairs.first) + len(findings)), *_CHAINS))
 
     def questions(self, answers: Sequence[Answer]) -> Iterator[tuple[Finding, Finding]]:
         """Until no pair is in doubt. The caller adds to `answers` between one and the next."""
@@ -64,7 +65,7 @@ class Matching:
     def _choose(self, draws: Integers, known: Known, asked: Any, most: int) -> list[int]:
         """The pairs whose answers would take the most variance out of the estimated total."""
         pairs, blocks = self.pairs, known.blocks
-        same = draws[pairs.first] == draws[pairs.second]
+        same = _together(draws, pairs.first, pairs.second)
         chance = same.mean(axis=1)
         between = pair_keys(blocks[pairs.first], blocks[pairs.second], len(blocks))
         doubtful = np.minimum(chance, 1 - chance) >= max(_WORTH_ASKING, 3 / draws.shape[1])
@@ -95,7 +96,7 @@ class Matching:
         field = field_of(self.pairs, known, self.chains)
         sampler = Sampler(field, known.blocks, np.random.default_rng(0))
         draws = sampler.draw(_AT_THE_END, _WARM_UP, None)
-        chance = (draws[field.first] == draws[field.second]).mean(axis=1)
+        chance = _together(draws, field.first, field.second).mean(axis=1)
         chance[field.penalty == NEVER] = -np.inf
         joins = link(known.blocks, field.first, field.second, chance, _UNSETTLED)
         sure, typical = int(np.sum(joins.chance > 1 - _UNSETTLED)), np.median(self._totals(draws))
@@ -118,3 +119,9 @@ class Matching:
         finders = np.bincount(finds[np.diff(finds, prepend=-1) > 0] // width)
         sizes = np.bincount(groups.ravel())
         return np.asarray(_WORTH[np.minimum(finders[groups], len(_WORTH) - 1)] / sizes[groups])
+
+
+def _together(draws: Integers, a: Integers, b: Integers) -> Any:
+    """Whether each pair is in one group, in each draw. Small numbers keep the memory down."""
+    small = draws.astype(np.min_scalar_type(len(draws)))
+    return small[a] == small[b]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,12 +15,10 @@ from recapture._collation.pairs import Pairs, pair_keys
 from recapture._collation.sampler import Field
 
 NEVER = -1e9
-_SURE = 8.0  # Beyond this, two near copies would keep a third finding out of their group.
 _DOUBT = 0.5  # The spread of the weight of joining among reviews.
-# These were set by hand. At one line, stock messages with no word in common are a doubtful pair.
+# These were set by hand. Two findings at one line are a doubtful pair, whatever they say.
 _SAME_LINE, _LIKENESS, _DOUBLED_GAP, _ELSEWHERE = -2.0, 12.0, -2.0, -14.0
-_WARINESS = 0.0
-_FLOOR = -99
+_WARINESS = 0.2
 _LESSON = 2.0  # What an answer adds to every other pair of the same two stock messages.
 
 
@@ -50,26 +48,31 @@ class Known(NamedTuple):
 
 def field_of(pairs: Pairs, known: Known, chains: int) -> Field:
     joining = WEIGHTS["joining"]
-    by_words = joining + sum(WEIGHTS[name] * sign for name, sign in pairs.signs.items())
-    distance = np.maximum(_DOUBLED_GAP * np.log2(1 + np.nan_to_num(pairs.gap)), _ELSEWHERE)
-    by_place = _SAME_LINE + _LIKENESS * pairs.signs["terms"] + distance
-    lessons = _LESSON * np.bincount(pairs.kind, known.about(pairs))[pairs.kind] * (pairs.kind > 0)
-    odds = by_words + pairs.placed * (by_place - by_words) + lessons
-    # A finding that turned out to differ from those it resembled is likely to do so again.
-    blocks = known.blocks
-    misses = np.bincount(np.r_[known.first, known.second], minlength=len(blocks))[blocks]
-    wariness = _WARINESS * np.minimum(misses / np.bincount(blocks)[blocks], 3)
-    odds -= wariness[pairs.first] + wariness[pairs.second]
-    odds = np.maximum(
-        odds, np.maximum(_FLOOR + distance, -99) * ~np.isnan(pairs.gap) + -99 * np.isnan(pairs.gap)
-    )
+    odds = _odds(pairs) + _lessons(pairs, known)
     penalty = pairs.own * np.where(pairs.kind > 0, NEVER, WEIGHTS["own"])
     noes: Floats = np.ones(len(known.first))
     return Field(
         np.r_[pairs.first, known.first],
         np.r_[pairs.second, known.second],
-        np.r_[np.clip(odds, joining, _SURE) - joining, 0 * noes],
+        np.r_[np.maximum(odds - joining, 0), 0 * noes],
         np.r_[penalty, NEVER * noes],
         joining + _DOUBT * ndtri((np.arange(chains) + 0.5) / chains),
         WEIGHTS["popularity"],
     )
+
+
+def _odds(pairs: Pairs) -> Any:
+    by_words = WEIGHTS["joining"] + sum(WEIGHTS[name] * sign for name, sign in pairs.signs.items())
+    distance = np.maximum(_DOUBLED_GAP * np.log2(1 + pairs.gap), _ELSEWHERE)
+    by_place = np.nan_to_num(_SAME_LINE + _LIKENESS * pairs.signs["terms"] + distance)
+    return np.fmax(by_words + pairs.placed * (by_place - by_words), _SAME_LINE + distance)
+
+
+def _lessons(pairs: Pairs, known: Known) -> Any:
+    """What the answers about other pairs say about each."""
+    by_kind = np.bincount(pairs.kind, known.about(pairs))[pairs.kind] * (pairs.kind > 0)
+    # A finding that turned out to differ from those that it resembled is likely to do so again.
+    blocks = known.blocks
+    noes = np.bincount(np.r_[known.first, known.second], minlength=len(blocks))
+    wariness = np.minimum(noes[blocks] / np.bincount(blocks)[blocks], 3)
+    return _LESSON * by_kind - _WARINESS * (wariness[pairs.first] + wariness[pairs.second])

@@ -14,7 +14,7 @@ import numpy as np
 from recapture._base.arrays import Floats, Integers
 from recapture.readers._raw.finding import Finding
 from recapture.readers._texts import Codes, Mask, encode
-from recapture.readers._words import fold
+from recapture.readers._words import DASH, NA, fold, kind
 
 _LINE = re.compile(
     r"(?i)(?::L?|#L?|\(|\b(?:lines? ?|L))(\d{1,9})(?:[:,]\d+)?(?: ?- ?L?(\d{1,9}))?(?!\w|[./]\w)"
@@ -31,6 +31,8 @@ def parse(location: str) -> tuple[Path, int, int]:
     >>> parse(r".\src\Bank.sol#L12-L14"), parse("a.py, line 7")
     ((('src', 'bank.sol'), 12, 14), (('a.py',), 7, 7))
     """
+    if kind(location) in (NA, DASH):
+        return (), 0, 0
     line = _LINE.search(location)
     name = fold(location[: line.start()] if line else location).strip(" ,:`")
     parts = posixpath.normpath(name.replace("\\", "/")).split("/")

@@ -39,7 +39,7 @@ class Run:
         for finding in gathered.findings:
             self.distinct.setdefault(finding.key, finding)
         self.answers = Answers(saved)
-        # The sources' own links come first, so that any answer overrules them.
+        # What the sources show comes first, so that any answer overrules it.
         self.answers.given[:0] = [Answer(a.key, b.key, True) for a, b in gathered.same]
         self._matching: Matching | None = None
         self._take_in_the_sheet()

@@ -97,6 +97,8 @@ def _finding(finding: Mapping[str, str]) -> Section:
 def _summary(result: Collation, output: str) -> Section:
     review = result.data
     step = f"Run 'recapture estimate {output}'."
+    if len({finding["review"] for finding in result.findings}) > 1:
+        step += " It reports on each review, or with --ignore review on all as one."
     if result.unsettled:
         step += " To settle more pairs, collate again or correct the sheet."
     lines = [

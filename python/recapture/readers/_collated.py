@@ -12,10 +12,10 @@ import numpy as np
 from recapture._base.disjoint import DisjointSets
 from recapture._base.text import printable, restored
 from recapture._model.review import Review, unsettled
-from recapture.readers._finders import is_reviewer
+from recapture.readers._finders import whole_names
 from recapture.readers._findings import read_findings
 from recapture.readers._headings import Role
-from recapture.readers._layout.long import prepare_findings
+from recapture.readers._layout.header import drop_remarks
 from recapture.readers._reading import ReadOptions, folded
 from recapture.readers._sheet import Column, Sheet
 from recapture.readers._texts import Texts
@@ -82,17 +82,18 @@ def settle_columns(table: Sheet, options: ReadOptions) -> ReadOptions:
 
 def prepare_collated(table: Sheet, options: ReadOptions) -> list[Column]:
     ours = [column for column in table.columns if fold(column.heading) in (SAME, APART, STAMP)]
-    return prepare_findings(table, options) + ours
+    needed = table.with_role(Role.KEY, Role.FINDER)
+    drop_remarks(table, needed[0], np.flatnonzero(needed[1].cells.blank))
+    table.check_whole(needed)
+    return [*needed, *ours, *table.with_role(Role.GROUP)[:1]]
 
 
 def read_collated(table: Sheet, options: ReadOptions) -> Review:
     """Read it as it stands, and then with every doubt taken each way."""
     key, finder = table.with_role(Role.KEY, Role.FINDER)
     if options.roster is None and options.reviewers is None:  # Whatever the names look like.
-        options = replace(
-            options, roster=[n for n in finder.cells.names if is_reviewer(n, options)]
-        )
-    table.drop(np.flatnonzero(key.cells.blank & [c == SILENT for c in _cells(table, STAMP)]))
+        options = replace(options, roster=whole_names(list(finder.cells.names), options))
+    table.drop(np.flatnonzero(key.cells.blank & (np.array(_cells(table, STAMP), object) == SILENT)))
     review = read_findings(table, options)
     defects, same, apart = list(key.cells), _cells(table, SAME), _cells(table, APART)
     if not any(same + apart):

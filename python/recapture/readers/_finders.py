@@ -35,8 +35,13 @@ def is_escape(name: str, options: ReadOptions) -> bool:
     return fold(name) in folded(options.escaped) or (role(name) is Role.ESCAPE and not listed)
 
 
-def is_reviewer(name: str, options: ReadOptions) -> bool:
-    return not (is_escape(name, options) or _NOBODY.fullmatch(fold(name)))
+def whole_names(cells: list[str], options: ReadOptions) -> list[str]:
+    """The reviewers, where no cell is a list. Beside "Ash", "Ash." is not another."""
+    names = folded(cells)
+    plain = (
+        c for c in cells if (bare := c.strip(_DECORATION)) == c or fold(bare) not in names - {""}
+    )
+    return [c for c in plain if not (is_escape(c, options) or _NOBODY.fullmatch(fold(c)))]
 
 
 def finder_lists(

@@ -47,7 +47,7 @@ def refuse_raw(table: Sheet, options: ReadOptions) -> None:
     if options.defect_column is not None or options.layout not in (None, "long"):
         return
     finder = table.first(Role.FINDER)
-    if len(marked_columns(table)) > bool(finder) or table.first(Role.LINK, Role.COUNT):
+    if len(marked_columns(table)) > bool(finder) or table.first(Role.LINK):
         return
     key = next((c for c in table.with_role(Role.KEY, *IDENTIFIERS) if not c.is_blank), None)
     free = [c for c in table.with_role(None) if key is None and _length(c) >= _SENTENCE]

@@ -44,8 +44,9 @@ def read_table(table: Sheet, options: ReadOptions) -> list[Reading]:
         assign_roles(table, options)
         return list(_read(table, options, table.source.name, (prepare_collated, read_collated)))
     assign_roles(table, options)
-    refuse_raw(table, options)
     table.layout = options.layout or detect(table, options)
+    if table.layout not in ("tallies", "histories"):
+        refuse_raw(table, options)
     if table.layout != "transposed":
         return list(_read(table, options, table.source.name))
     readings: list[Reading] = []

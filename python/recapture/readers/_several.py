@@ -85,7 +85,9 @@ def _findings(source: Any, name: str, options: ReadOptions) -> Sheet:
     assign_roles(table, replace(options, reviewers=None, roster=None))
     refuse_raw(table, options)
     if (key := choose_key(table)) is None:
-        raise ValueError("no column identifies the defects; name it with the defect_column option")
+        raise ValueError(
+            f"no column identifies the defects; name it with the defect_column option, or {COLLATE}"
+        )
     if role(key.heading) is not Role.DEFECT and options.defect_column is None:
         table.notes.append(f"Findings were matched across the files by {quote(key.name)}.")
     finder = table.first(Role.FINDER) or Column("", 0, Texts.of([name] * len(table)))

@@ -19,7 +19,8 @@ _EDGE = 50  # How many rows at each end are searched for the header and the tota
 _KEYS = {*IDENTIFIERS, Role.FINDER, Role.COUNT, Role.FILE, Role.LINE}
 
 
-def find_table(source: Cells, options: ReadOptions) -> Sheet:
+def find_table(source: Cells, options: ReadOptions, *, totals: bool = True) -> Sheet:
+    """`totals` says that some rows may be totals, which are left out."""
     table = Sheet.of(source)
     top = [list(row) for row in zip(*(c.cells[:_EDGE] for c in table.columns), strict=True)]
     if not top:
@@ -29,7 +30,8 @@ def find_table(source: Cells, options: ReadOptions) -> Sheet:
     if header is not None and _leaves_out_row_names(table, top[header:], header):
         headings = ["", *headings[:-1]]
     table.head(headings, header, start)
-    drop_totals(table)
+    if totals:
+        drop_totals(table)
     return table
 
 

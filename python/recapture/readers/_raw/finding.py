@@ -43,7 +43,7 @@ class Finding:
 
 @dataclass
 class Gathered:
-    """`silent` names those who found nothing, and `same` pairs the findings that a source links."""
+    """`silent` names those who found nothing, and `same` pairs findings that are plainly one."""
 
     findings: list[Finding] = field(default_factory=list)
     silent: list[str] = field(default_factory=list)

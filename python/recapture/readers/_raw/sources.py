@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -39,6 +39,7 @@ def gather(sources: list[Any], given: dict[str, Any]) -> Gathered:
     for finding in gathered.findings:
         finding.identify()  # Before the next step, which depends on the other sources.
     _settle_reviews(gathered.findings)
+    gathered.same += _echoes(gathered.findings)
     return gathered
 
 
@@ -90,6 +91,16 @@ def _take_off_roots(findings: list[Finding], roots: Any) -> None:
         path = finding.location.replace("\\", "/")
         if root := max((root for root in folders if path.startswith(root)), key=len, default=""):
             finding.location = path.removeprefix(root)
+
+
+def _echoes(findings: list[Finding]) -> Iterator[tuple[Finding, Finding]]:
+    """The same words at the same place are one defect. With no place, it takes more than two."""
+    firsts: dict[tuple[str, ...], Finding] = {}
+    for finding in findings:
+        if finding.location or len(finding.text.split()) > 2:
+            said = tuple(map(fold, (finding.review, finding.location, finding.text)))
+            if (first := firsts.setdefault(said, finding)).reviewer != finding.reviewer:
+                yield first, finding
 
 
 def _settle_reviews(findings: list[Finding]) -> None:

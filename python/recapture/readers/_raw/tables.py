@@ -46,14 +46,14 @@ def read_cells(
     cells: Cells, name: Callable[[], str] | None, options: RawOptions, gathered: Gathered
 ) -> None:
     """`name()` is the reviewer of a table that names none."""
-    table = find_table(cells, options.reading)
+    table = find_table(cells, options.reading, totals=not cells.headed)
     table.leave_out(folded(options.ignore))
     gathered.make_room(len(table))
     texts = _given(table, options.text_column, "text_column") or text_columns(table)
     if not texts:
         raise ValueError(
-            "no column is headed 'text', 'title' or the like; name the one that describes each "
-            "finding with the text_column option"
+            "no column is headed 'text', 'title' or the like; give the findings such a heading, "
+            "or name their column with the text_column option"
         )
     places = _given(table, options.location_column, "location_column") or _places(table)
     reviews = _given(table, options.review_column, "review_column") or table.with_role(Role.REVIEW)
