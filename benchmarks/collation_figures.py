@@ -57,7 +57,7 @@ def scores(panel):
 def measure(sources, count):
     stacks = {name: lessons(rows) for name, rows in sources.items()}
     for name, rows in sources.items():
-        WEIGHTS.update(fit([each for other in sources if other != name for each in stacks[other]]))
+        WEIGHTS.update(fit(stacks[other] for other in sources if other != name))
         yield name, np.array([list(scores(p)) for p in real.panels(rows, count, SEED)])
 
 

@@ -6,7 +6,8 @@ The fit maximises the chance of each finding's judged group, given the groups of
 """
 
 import os
-from itertools import groupby
+import re
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ from recapture.readers._texts import encode
 
 TARGET = Path(__file__).parent.parent / "python" / "recapture" / "_collation" / "fitted.py"
 RIDGE = 1e-4
+# As fitted, the weights merge too much after a no. This factor was chosen on held-out sources.
+SHARPENING = 1.3
 
 
 def shapes(rows):
@@ -55,6 +58,12 @@ def choices(panel):
 
 
 def lessons(rows):
+    """For texts that are cut to the length of a title, and for whole ones."""
+    titles = [row | {"text": " ".join(re.findall(r"\w+", row["text"])[:15])} for row in rows]
+    return stacked(titles), stacked(rows)
+
+
+def stacked(rows):
     """The choices in each shape of review, stacked."""
     stacks = []
     for shape in shapes(rows):
@@ -64,7 +73,13 @@ def lessons(rows):
     return stacks
 
 
-def fit(stacks):
+def fit(sources):
+    """From each source's lessons, each weight for titles and for prose."""
+    titles, prose = (best_weights([*chain(*each)]) for each in zip(*sources, strict=True))
+    return {name: (titles[name], prose[name]) for name in prose}
+
+
+def best_weights(stacks):
     def loss(weights):
         value, slope = RIDGE * weights @ weights, 2 * RIDGE * weights
         for _, signs, right, whose, count in stacks:
@@ -76,16 +91,16 @@ def fit(stacks):
 
     names = stacks[0][0]
     best = minimize(loss, np.zeros(len(names)), jac=True, method="BFGS").x
-    return dict(zip(names, best.round(2).tolist(), strict=True))
+    return dict(zip(names, (SHARPENING * best).round(2).tolist(), strict=True))
 
 
 if __name__ == "__main__":
     sources = real.load(Path(os.environ["RECAPTURE_REFERENCE_DATA"]))
-    weights = fit([stack for rows in sources.values() for stack in lessons(rows)])
+    weights = fit(map(lessons, sources.values()))
     lines = "".join(f'    "{name}": {value},\n' for name, value in weights.items())
     with atomic_write(TARGET) as file:
         file.write(
             '"""The weights of the signs that findings match. benchmarks/fit_matching.py writes '
             "this file.\n\nThey are fitted to the public findings that docs/evidence/collation.md "
-            f'credits.\n"""\n\nWEIGHTS = {{\n{lines}}}\n'.encode()
+            f'credits.\nEach has a value for titles, and one for prose.\n"""\n\nWEIGHTS = {{\n{lines}}}\n'.encode()
         )

@@ -231,7 +231,8 @@ def test_clearing_a_doubt_settles_it_as_the_sheet_has_it():
     rc.collate(findings, output="s.csv")
     now = {row["text"]: row for row in load("s.csv")}
     for row in rows:
-        assert not (row[APART] and now[row["text"]][APART])
+        mates = (now[each["text"]] for each in rows if each["defect"] == row["defect"])
+        assert not row[APART] or len({(mate["defect"], mate[APART]) for mate in mates}) == 1
         assert not (row[SAME] and row[SAME] in (now[row["text"]][n] for n in (SAME, "defect")))
     assert rc.read_all("s.csv")[0].data.unsettled < before.unsettled
 

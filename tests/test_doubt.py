@@ -55,8 +55,8 @@ def test_a_verdict_must_hold_however_the_pairs_turn_out():
     assert (decide().verdict, decide(same=3).verdict, decide(apart=1).verdict) == ("pass",) * 3
     assert decide(apart=1).probability < decide().probability
     assert decide(apart=12).verdict == "undecided"
-    assert decide(0.8, single=40).verdict == "reinspect"
-    assert decide(0.8, single=40, same=20).verdict == "undecided"
+    assert decide(0.6, single=60).verdict == "reinspect"
+    assert decide(0.6, single=60, same=25).verdict == "undecided"
     cost = rc.decide(review(), reinspection_cost=1, escape_cost=1).expected_saving + 0.1
     by_cost = rc.decide(review(apart=12), reinspection_cost=cost, escape_cost=1)
     assert (by_cost.verdict, "unsettled pairs" in by_cost.reason) == ("undecided", True)

@@ -93,11 +93,10 @@ class Earlier:
             now[row.defect].append(stamp.key)
             then[stamp.defect].append(stamp.key)
         # What stayed in a defect that was changed must not fall apart for want of what left it.
-        changed = {
-            name for row, stamp in stamped if row.moved for name in (row.defect, stamp.defect)
-        }
+        changed = {row.defect for row, stamp in stamped if stamp.apart and not row.cells[APART]}
+        changed.update(*((row.defect, stamp.defect) for row, stamp in stamped if row.moved))
         for row, stamp in stamped:
-            sure = not row.cells[APART] and (stamp.apart or row.defect in changed)
+            sure = row.defect in changed and not row.cells[APART]
             if (row.moved or sure) and (first := now[row.defect][0]) != stamp.key:
                 yield Answer(stamp.key, first, True)
             if row.moved or (stamp.same and not row.cells[SAME]):

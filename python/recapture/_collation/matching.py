@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +14,8 @@ from recapture._collation.odds import NEVER, Known, field_of
 from recapture._collation.pairs import find_pairs, pair_keys
 from recapture._collation.places import Places
 from recapture._collation.sampler import Sampler
+from recapture._inference.estimate import estimate
+from recapture._model.counts import Counts
 from recapture.readers._raw.finding import Finding
 from recapture.readers._texts import encode
 from recapture.readers._words import fold
@@ -23,6 +24,8 @@ from recapture.readers._words import fold
 _WORTH = np.array([0, 2.75, 0.85, 0.35])
 _UNSETTLED = 0.1  # A pair is settled if its chance is within this of 0 or 1.
 _WORTH_ASKING = 0.02
+_CUTS = 65  # The most groupings among which the best guess is chosen.
+_FAR_OFF = 0.2  # Larger errors count alike, so that the guess goes to where most draws lie.
 _CHAINS = 8, 96  # The fewest and the most.
 _WARM_UP, _PER_ROUND, _AT_THE_END = 8, 2, 6  # Sweeps.
 
@@ -91,7 +94,7 @@ class Matching:
         return chosen
 
     def grouping(self, answers: Sequence[Answer]) -> Grouping:
-        """The best guess merges the likeliest pairs until the total is that of a typical draw."""
+        """The best guess merges the likeliest pairs until the total is closest to the draws'."""
         known = Known.of(self.keys, answers)
         field = field_of(self.pairs, known, self.chains)
         sampler = Sampler(field, known.blocks, np.random.default_rng(0))
@@ -99,26 +102,34 @@ class Matching:
         chance = _together(draws, field.first, field.second).mean(axis=1)
         chance[field.penalty == NEVER] = -np.inf
         joins = link(known.blocks, field.first, field.second, chance, _UNSETTLED)
-        sure, typical = int(np.sum(joins.chance > 1 - _UNSETTLED)), np.median(self._totals(draws))
-        counts = range(sure, len(joins.chance) + 1)
+        sure, most = int(np.sum(joins.chance > 1 - _UNSETTLED)), len(joins.chance)
+        counts = np.unique(np.linspace(sure, most, _CUTS).round()).astype(int)
+        cuts = np.column_stack([joins.groups(known.blocks, count) for count in counts])
+        errors = abs(self._totals(cuts)[:, None] / self._totals(draws[:, :: _AT_THE_END // 2]) - 1)
+        best = np.minimum(errors, _FAR_OFF).mean(axis=1).argmin()
+        return Grouping(cuts[:, best], cuts[:, 0], cuts[:, -1])
 
-        def excess(count: int) -> float:
-            return float(typical - self._totals(joins.groups(known.blocks, count)[:, None])[0])
-
-        reached = bisect_left(counts, 0.0, key=excess)
-        best = min(counts[max(reached - 1, 0) : reached + 1], key=lambda count: abs(excess(count)))
-        return Grouping(*(joins.groups(known.blocks, k) for k in (best, sure, counts[-1])))
-
-    def _totals(self, draws: Integers) -> Floats:
-        return np.asarray(self._worth(draws).sum(axis=0))
+    def _totals(self, draws: Integers) -> Any:
+        """By the default method."""
+        width, (groups, finders) = self.reviewers.max() + 2, self._finders(draws)
+        places = np.arange(groups.size) // len(draws) * width + finders
+        frequencies = np.bincount(places, minlength=draws.shape[1] * width).reshape(-1, width)
+        distinct, which = np.unique(frequencies[:, 1:], axis=0, return_inverse=True)
+        result = estimate(Counts(distinct))
+        return (result.found + np.nan_to_num(result.remaining))[which.ravel()]
 
     def _worth(self, draws: Integers) -> Floats:
         """Each finding's share of what its defect adds to the total, in each draw."""
-        groups, width = draws + len(draws) * np.arange(draws.shape[1]), self.reviewers.max() + 1
-        finds = np.sort(groups * width + self.reviewers[:, None], axis=None)
-        finders = np.bincount(finds[np.diff(finds, prepend=-1) > 0] // width)
+        groups, finders = self._finders(draws)
         sizes = np.bincount(groups.ravel())
         return np.asarray(_WORTH[np.minimum(finders[groups], len(_WORTH) - 1)] / sizes[groups])
+
+    def _finders(self, draws: Integers) -> tuple[Integers, Integers]:
+        """The groups, numbered on through all the draws, and how many reviewers each has."""
+        groups, width = draws + len(draws) * np.arange(draws.shape[1]), self.reviewers.max() + 1
+        finds = np.sort(groups * width + self.reviewers[:, None], axis=None)
+        distinct = finds[np.diff(finds, prepend=-1) > 0]
+        return groups, np.bincount(distinct // width, minlength=groups.size)
 
 
 def _together(draws: Integers, a: Integers, b: Integers) -> Any:

@@ -17,8 +17,7 @@ from recapture._collation.sampler import Field
 NEVER = -1e9
 _DOUBT = 0.5  # The spread of the weight of joining among reviews.
 # These were set by hand. Two findings at one line are a doubtful pair, whatever they say.
-_SAME_LINE, _LIKENESS, _DOUBLED_GAP, _ELSEWHERE = -2.0, 12.0, -2.0, -14.0
-_WARINESS = 0.2
+_SAME_LINE, _LIKENESS, _DOUBLED_GAP, _ELSEWHERE = -2.0, 14.0, -2.0, -14.0
 _LESSON = 2.0  # What an answer adds to every other pair of the same two stock messages.
 
 
@@ -47,9 +46,13 @@ class Known(NamedTuple):
 
 
 def field_of(pairs: Pairs, known: Known, chains: int) -> Field:
-    joining = WEIGHTS["joining"]
-    odds = _odds(pairs) + _lessons(pairs, known)
-    penalty = pairs.own * np.where(pairs.kind > 0, NEVER, WEIGHTS["own"])
+    weights = {
+        name: title + pairs.prose * (prose - title) for name, (title, prose) in WEIGHTS.items()
+    }
+    joining = weights["joining"]
+    lessons = np.bincount(pairs.kind, known.about(pairs))[pairs.kind] * (pairs.kind > 0)
+    odds = _odds(pairs, weights) + _LESSON * lessons
+    penalty = pairs.own * np.where(pairs.kind > 0, NEVER, weights["own"])
     noes: Floats = np.ones(len(known.first))
     return Field(
         np.r_[pairs.first, known.first],
@@ -57,22 +60,12 @@ def field_of(pairs: Pairs, known: Known, chains: int) -> Field:
         np.r_[np.maximum(odds - joining, 0), 0 * noes],
         np.r_[penalty, NEVER * noes],
         joining + _DOUBT * ndtri((np.arange(chains) + 0.5) / chains),
-        WEIGHTS["popularity"],
+        weights["popularity"],
     )
 
 
-def _odds(pairs: Pairs) -> Any:
-    by_words = WEIGHTS["joining"] + sum(WEIGHTS[name] * sign for name, sign in pairs.signs.items())
+def _odds(pairs: Pairs, weights: dict[str, float]) -> Any:
+    by_words = weights["joining"] + sum(weights[name] * sign for name, sign in pairs.signs.items())
     distance = np.maximum(_DOUBLED_GAP * np.log2(1 + pairs.gap), _ELSEWHERE)
     by_place = np.nan_to_num(_SAME_LINE + _LIKENESS * pairs.signs["terms"] + distance)
     return np.fmax(by_words + pairs.placed * (by_place - by_words), _SAME_LINE + distance)
-
-
-def _lessons(pairs: Pairs, known: Known) -> Any:
-    """What the answers about other pairs say about each."""
-    by_kind = np.bincount(pairs.kind, known.about(pairs))[pairs.kind] * (pairs.kind > 0)
-    # A finding that turned out to differ from those that it resembled is likely to do so again.
-    blocks = known.blocks
-    noes = np.bincount(np.r_[known.first, known.second], minlength=len(blocks))
-    wariness = np.minimum(noes[blocks] / np.bincount(blocks)[blocks], 3)
-    return _LESSON * by_kind - _WARINESS * (wariness[pairs.first] + wariness[pairs.second])

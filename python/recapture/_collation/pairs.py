@@ -18,7 +18,8 @@ from recapture.readers._words import fold
 NEIGHBOURS = 30  # By wording, and as many again by place.
 _REACH = 10  # The most lines between a stock message and a finding of the same defect.
 _UNSAID = 6  # Each text is taken to have this many more words, so one in common says little.
-_BRIEF = 20  # With fewer words than this, a finding's place begins to outweigh them.
+_TITLE, _PROSE = 15, 80  # Words.
+_BRIEF = 10  # With fewer words than this, a finding's place begins to outweigh them.
 
 
 class Pairs(NamedTuple):
@@ -27,6 +28,7 @@ class Pairs(NamedTuple):
     `placed` is the share of the judgement that rests on place. It is 1 for a stock message, which
     is an analyser's or one that a reviewer repeats elsewhere, and so only names a kind of fault.
     `own` says that one reviewer made both. `kind` numbers the pairs of stock messages from 1.
+    `prose` runs from 0 if the texts are only titles to 1 if they are paragraphs.
     """
 
     first: Integers
@@ -36,6 +38,7 @@ class Pairs(NamedTuple):
     placed: Floats
     own: NDArray[np.bool_]
     kind: Integers
+    prose: float
 
 
 def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
@@ -60,7 +63,7 @@ def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
     kept = ~bound | rivals | ((gap <= _REACH) & _is_closest(a, b, gap, messages))
     a, b, gap, own, bound = (column[kept] for column in (a, b, gap, own, bound))
 
-    length = np.log(np.maximum(words, _BRIEF))
+    length = np.log(np.maximum(words, _TITLE))
     weight = np.sqrt(words / (words + _UNSAID))
     terms, grams = (
         np.sqrt(cosines(rows, texts[a], texts[b]) * weight[a] * weight[b])
@@ -74,7 +77,8 @@ def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
     }
     brevity = np.maximum(1 - np.minimum(words[a], words[b]) / _BRIEF, 0) * ~np.isnan(gap)
     kinds = np.unique(pair_keys(messages[a], messages[b], count), return_inverse=True)[1]
-    return Pairs(a, b, signs, gap, np.maximum(brevity, bound), own, (kinds + 1) * bound)
+    prose = float(np.interp(np.median(words), [_TITLE, _PROSE], [0, 1]))
+    return Pairs(a, b, signs, gap, np.maximum(brevity, bound), own, (kinds + 1) * bound, prose)
 
 
 def pair_keys(a: Integers, b: Integers, count: int) -> Integers:
