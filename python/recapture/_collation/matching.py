@@ -58,15 +58,17 @@ class Matching:
             known = Known.of(self.keys, answers)
             sampler = Sampler(field_of(pairs, known, self.chains), known.blocks, rng)
             draws = sampler.draw(_PER_ROUND, *((_WARM_UP, None) if draws is None else (1, draws)))
-            chosen = self._choose(draws, known, asked, most)
-            if not chosen:
-                return
+            chosen, doubts = self._choose(draws, known, asked, most)
             asked[chosen] = True
             for pair in chosen:
                 yield self.findings[pairs.first[pair]], self.findings[pairs.second[pair]]
+            if doubts <= most // 10:  # Among thousands, sampling alone keeps a few in doubt.
+                return
 
-    def _choose(self, draws: Integers, known: Known, asked: Any, most: int) -> list[int]:
-        """The pairs whose answers would take the most variance out of the estimated total."""
+    def _choose(
+        self, draws: Integers, known: Known, asked: Any, most: int
+    ) -> tuple[list[int], int]:
+        """The pairs whose answers would take the most variance out of the total, and the doubts."""
         pairs, blocks = self.pairs, known.blocks
         same = _together(draws, pairs.first, pairs.second)
         chance = same.mean(axis=1)
@@ -91,7 +93,7 @@ class Matching:
                 quota[kind] -= 1
                 if len(chosen) == most:
                     break
-        return chosen
+        return chosen, len(np.unique(between[places]))
 
     def grouping(self, answers: Sequence[Answer]) -> Grouping:
         """The best guess merges the likeliest pairs until the total is closest to the draws'."""
