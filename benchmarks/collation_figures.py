@@ -24,7 +24,7 @@ SEED = 2  # Other seeds served while the method was being chosen.
 
 
 def at_each_budget(panel):
-    """The result depends only on the answers, so one run's first answers stand for a shorter run."""
+    """A result depends only on the answers, so a run's first answers stand for a shorter run."""
     with TemporaryDirectory() as folder:
         saved = Path(folder, "answers.jsonl")
         last = rc.collate(panel, real.same, max_questions=len(panel), answers=saved)

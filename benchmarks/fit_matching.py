@@ -22,6 +22,13 @@ from recapture.readers._raw.sources import gather
 from recapture.readers._texts import encode
 
 TARGET = Path(__file__).parent.parent / "python" / "recapture" / "_collation" / "fitted.py"
+HEADER = '''\
+"""The weights of the signs that findings match. benchmarks/fit_matching.py writes this file.
+
+They are fitted to the public findings that docs/evidence/collation.md credits.
+Each has a value for titles, and one for prose.
+"""
+'''
 RIDGE = 1e-4
 # As fitted, the weights merge too much after a no. This factor was chosen on held-out sources.
 SHARPENING = 1.3
@@ -99,8 +106,4 @@ if __name__ == "__main__":
     weights = fit(map(lessons, sources.values()))
     lines = "".join(f'    "{name}": {value},\n' for name, value in weights.items())
     with atomic_write(TARGET) as file:
-        file.write(
-            '"""The weights of the signs that findings match. benchmarks/fit_matching.py writes '
-            "this file.\n\nThey are fitted to the public findings that docs/evidence/collation.md "
-            f'credits.\nEach has a value for titles, and one for prose.\n"""\n\nWEIGHTS = {{\n{lines}}}\n'.encode()
-        )
+        file.write(f"{HEADER}\nWEIGHTS = {{\n{lines}}}\n".encode())

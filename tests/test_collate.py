@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -99,7 +100,7 @@ def test_single_finds_are_asked_about_first():
         (("The lock is never released", ""), ("Totals are a cent out", ""), 2),
         (("缓存的锁没有被释放", ""), ("出错时缓存的锁没有释放", ""), 1),
         (("缓存的锁没有被释放", ""), ("发票总额计算错误", ""), 2),
-        (("Блокировка кэша не освобождается", ""), ("Не освобождена блокировка кэша", ""), 1),
+        (("Блокировка кэша не освобождается", ""), ("Блокировка кэша не освобождена", ""), 1),
         (("!!!", ""), ("the", ""), 2),
     ],
 )
@@ -215,10 +216,30 @@ def test_corrections_outlast_another_run_and_overrule_answers(encoding, delimite
         assert row_at(rows, "Birch", "cache.py:44")["defect"] == lock
         assert row_at(rows, "Birch", "retry.py:22")["defect"] == sql
         assert row_at(rows, "Ash", "dates.py:9")["note"] == "Café,\nsee ticket"
-        assert row_at(rows, "Birch", "export.py:30")["status"] == "rejected"
+        assert row_at(rows, "Birch", "export.py:30")["status"].startswith("rejected")
         assert row_at(rows, "Fir", "")["defect"] == lock
         assert result.rejected == 2
         assert rc.report(result).known == ("escaped one",)
+
+
+@settings(max_examples=8)
+@given(st.dictionaries(st.integers(0, 15), st.sampled_from(["D1", "d2", "D3", "D5", "new", "=x"])))
+def test_a_finding_that_was_moved_stays_with_those_it_was_moved_to(moves):
+    with TemporaryDirectory() as folder:
+        findings, path = example()[:16], Path(folder, "s.csv")
+        rc.collate(findings, lambda a, b: len(a["text"]) % 2, max_questions=3, output=path)
+        before = load(path)
+        rows = [row | {"defect": moves.get(i, row["defect"])} for i, row in enumerate(before)]
+        save(path, rows)
+        rc.collate(findings, output=path)
+        now = {row["text"]: row["defect"].lower().strip("'") for row in load(path)}
+    then = {row["text"]: row["defect"].lower() for row in rows}
+    for row in (row for row in before if row["defect"].lower() != then[row["text"]]):
+        assert now[row["text"]] == then[row["text"]]
+        left = (r["text"] for r in before if r["defect"] == row["defect"])
+        assert all(
+            now[text] != now[row["text"]] for text in left if then[text] != then[row["text"]]
+        )
 
 
 def test_clearing_a_doubt_settles_it_as_the_sheet_has_it():

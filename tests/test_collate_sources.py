@@ -312,6 +312,8 @@ def test_a_table_keeps_its_triage_and_severities():
     collation = rc.collate(io.StringIO(text), output="s.csv")
     assert (collation.defects, collation.rejected) == (["D1", "D1", "D2"], 1)
     assert rc.read_all("s.csv", group="severity")[0].data.groups == ("major",)
+    later = rc.collate(io.StringIO(text.replace("false positive", "open")), output="s.csv")
+    assert later.rejected == 0
 
 
 @pytest.mark.parametrize(

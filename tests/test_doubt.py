@@ -126,7 +126,7 @@ def test_taking_that_many_rows_out_of_the_table_changes_the_verdict():
         (rc.Counts([10**8, 10**8, 10**7]), {}),
         (rc.Rounds([[[1, 0], [1, 1]], [[0, 1]]]), {"reinspection_cost": 1, "escape_cost": 1}),
         (rc.Review([[1, 0], [1, 1]], seen=[[1, 0], [1, 1]]), {}),
-        (rc.Review([[1, 0], [1, 1]], groups="a b".split()), {"max_remaining": {"a": 0}}),
+        (rc.Review([[1, 0], [1, 1]], groups=["a", "b"]), {"max_remaining": {"a": 0}}),
     ],
 )
 def test_every_report_says_what_would_change_it(data, options):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from time import monotonic
 from typing import Any, NamedTuple
 
 from recapture._base.disjoint import DisjointSets
@@ -29,7 +31,7 @@ class Answers:
     """
 
     def __init__(self, path: Path | None) -> None:
-        self.path = path
+        self.path, self._synced = path, 0.0
         # What the file must hold before it can be added to, if it does not yet.
         self._start: bytes | None = f"{json.dumps(_HEADER)}\n".encode()
         self.given: list[Answer] = []
@@ -90,6 +92,12 @@ class Answers:
             self._start = None
         with self.path.open("ab") as file:
             file.write(lines)
+            if (
+                monotonic() - self._synced > 1
+            ):  # Each of a person's answers, but not of a program's.
+                file.flush()
+                os.fsync(file.fileno())
+                self._synced = monotonic()
 
 
 def reconciled(answers: Sequence[Answer]) -> tuple[DisjointSets[str], list[Answer]]:

@@ -88,14 +88,16 @@ def collate(
 
     run = Run(findings, output, answers, options)
     asked = 0 if ask is None or max_questions == 0 else run.question(ask, max_questions)
-    defects, text, notes = run.finish()
+    defects, text = run.finish()
     pooled = ["review"] * ("review" in next(csv.reader(io.StringIO(text))))
-    [reading] = read_all(io.StringIO(text), ignore=pooled, separator=",")
+    [reading] = read_all(
+        output or io.StringIO(text), ignore=pooled, separator=",", encoding="utf-8"
+    )
     assert isinstance(reading.data, Review)
     return Collation(
         data=reading.data,
         layout=reading.layout,
-        notes=tuple(dict.fromkeys([*notes, *reading.notes])),
+        notes=tuple(dict.fromkeys([*run.notes(), *reading.notes])),
         rejected=reading.rejected,
         findings=[finding.shown for finding in run.gathered.findings],
         defects=[defects[finding.key] for finding in run.gathered.findings],

@@ -48,6 +48,11 @@ class Matching:
         self.reviewers = encode(fold(finding.reviewer) for finding in findings)
         self.chains = int(np.clip(500_000 // (len(self.pairs.first) + len(findings)), *_CHAINS))
 
+    def alike(self) -> Iterator[tuple[str, str]]:
+        """The keys of each pair that could be one defect."""
+        for a, b in zip(self.pairs.first.tolist(), self.pairs.second.tolist(), strict=True):
+            yield self.keys[a], self.keys[b]
+
     def questions(self, answers: Sequence[Answer]) -> Iterator[tuple[Finding, Finding]]:
         """Until no pair is in doubt. The caller adds to `answers` between one and the next."""
         pairs, count, rng = self.pairs, len(self.keys), np.random.default_rng(0)

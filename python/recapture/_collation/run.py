@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from recapture._base.checks import check_reviewers
 from recapture._base.files import atomic_write, check_distinct, check_writable
 from recapture._base.text import plural
 from recapture._collation.answers import Answer, Answers
-from recapture._collation.corrections import Earlier
+from recapture._collation.corrections import DELETED, Earlier
 from recapture._collation.matching import Matching
 from recapture._collation.sheet import Groups, as_csv, lay_out, name_defects
 from recapture.readers._raw.finding import Finding
@@ -25,7 +24,7 @@ from recapture.readers._words import fold
 
 
 class Run:
-    """Whatever could be refused is refused before the first question."""
+    """The sources and the files are checked before the first question."""
 
     def __init__(self, findings: Any, output: Any, answers: Any, options: dict[str, Any]) -> None:
         sources = as_sources(findings)
@@ -58,62 +57,67 @@ class Run:
             if not isinstance(same, int | np.bool_ | np.integer) or same not in (0, 1):
                 raise TypeError(f"ask returned {same!r}; return True, False, or None to skip")
             self.answers.add([Answer(a.key, b.key, bool(same))])
-        self._take_in_the_sheet()  # It may have been edited meanwhile.
         return asked
 
-    def finish(self) -> tuple[dict[str, str], str, list[str]]:
-        """Write any sheet. Return each key's defect, the sheet's text, and what should be known."""
-        groups = {}
-        if matching := self._match():
-            columns = (column.tolist() for column in matching.grouping(self.answers.given))
-            groups = dict(zip(matching.keys, map(Groups, *columns), strict=True))
-        findings = [
-            replace(finding, rejected=True) if key in self.deleted else finding
-            for key, finding in self.distinct.items()
-        ]
-        defects = name_defects(findings, groups, self.earlier)
-        rows = lay_out(findings, groups, defects, self.gathered.silent, self.earlier)
-        text = as_csv(rows, self.earlier)
+    def finish(self) -> tuple[dict[str, str], str]:
+        """Write any sheet. Return each key's defect, and the sheet's text."""
+        defects, text = self._compose()
+        while self._on_disk() != self._taken_in:  # It was edited meanwhile.
+            self._take_in_the_sheet()
+            defects, text = self._compose()
         if self.output is not None:
             with atomic_write(self.output) as file:  # Excel needs the mark to see UTF-8.
                 file.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))
             self.answers.note_listed(self.output.name, set(defects))
+        return defects, text
+
+    def notes(self) -> Iterator[str]:
+        yield from self.gathered.notes
+        repeats = len(self.gathered.findings) - len(self.distinct)
+        dropped = self.earlier.rows.keys() - self.distinct
         counts = {
-            "Counted once, being repeated word for word": len(self.gathered.findings)
-            - len(findings),
-            "Marked rejected, having been deleted from the sheet": len(self.deleted),
-            "Dropped from the sheet, being in no source now": len(
-                self.earlier.rows.keys() - defects
-            ),
+            "Counted once, being repeated word for word": repeats,
+            "Marked rejected, having been deleted from the sheet": len(self.earlier.deleted),
+            "Dropped from the sheet, being in no source now": len(dropped),
         }
-        notes = [f"{what}: {plural(count, 'finding')}." for what, count in counts.items() if count]
-        if matching and (strangers := matching.places.strangers(matching.findings)):
-            notes.append(
-                f"{listing(strangers)} named no file that another reviewer did; if their paths "
-                "start from another folder, give it as the root."
+        yield from (f"{what}: {plural(n, 'finding')}." for what, n in counts.items() if n)
+        if (matching := self._match()) and (lone := matching.places.strangers(matching.findings)):
+            yield (
+                f"{listing(lone)} named no file that another reviewer did; if their paths start "
+                "from another folder, give it as the root."
             )
-        return defects, text, self.gathered.notes + notes
+
+    def _compose(self) -> tuple[dict[str, str], str]:
+        findings, groups = list(self.distinct.values()), {}
+        if matching := self._match():
+            columns = (column.tolist() for column in matching.grouping(self.answers.given))
+            groups = dict(zip(matching.keys, map(Groups, *columns), strict=True))
+        defects = name_defects(findings, groups, self.earlier)
+        rows = lay_out(findings, groups, defects, self.gathered.silent, self.earlier)
+        return defects, as_csv(rows, self.earlier)
+
+    def _on_disk(self) -> bytes | None:
+        return self.output.read_bytes() if self.output and self.output.exists() else None
 
     def _take_in_the_sheet(self) -> None:
+        self._taken_in = self._on_disk()
         self.earlier = earlier = Earlier.read(self.output)
-        if gone := [r for key, r in earlier.rows.items() if key not in self.distinct and r.noted]:
+        gone = (row for key, row in earlier.rows.items() if key not in self.distinct)
+        if noted := [row for row in gone if row.noted and row.cells["status"] != DELETED]:
             raise ValueError(
-                f"{self.output} has someone's notes on {plural(len(gone), 'finding')} that no "
-                f"source has now, such as one of {gone[0].cells['defect']!r}; give the earlier "
+                f"{self.output} has someone's notes on {plural(len(noted), 'finding')} that no "
+                f"source has now, such as one of {noted[0].cells['defect']!r}; give the earlier "
                 "sources too, delete those rows, or give another output"
             )
-        listed = self.answers.listed[self.output.name] if self.output and earlier.headings else ()
-        self.deleted = self.distinct.keys() & listed - earlier.rows.keys()
-        self.answers.add(list(earlier.corrections()))
+        if self.output and earlier.headings:
+            listed = self.answers.listed[self.output.name]
+            earlier.deleted = (self.distinct.keys() & listed) - earlier.rows.keys()
+        matching = self._match()
+        self.answers.add(list(earlier.corrections(matching.alike() if matching else ())))
 
     def _match(self) -> Matching | None:
         """Of the findings that nobody has rejected, if there are any."""
-        rows = self.earlier.rows
-        live = [
-            finding
-            for key, finding in sorted(self.distinct.items())
-            if not (rows[key].rejected if key in rows else finding.rejected or key in self.deleted)
-        ]
+        live = [f for _, f in sorted(self.distinct.items()) if not self.earlier.rejects(f)]
         if self._matching is None or self._matching.keys != [finding.key for finding in live]:
             self._matching = Matching(live) if live else None
         return self._matching

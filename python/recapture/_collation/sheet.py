@@ -10,8 +10,8 @@ from itertools import count
 from typing import NamedTuple
 
 from recapture._base.text import inert
-from recapture._collation.corrections import COLUMNS, Earlier
-from recapture.readers._collated import APART, SAME, SILENT, STAMP, Stamp, mark
+from recapture._collation.corrections import COLUMNS, DELETED, Earlier
+from recapture.readers._collated import APART, SAME, SILENT, STAMP, UNSTAMPED, Stamp, mark
 from recapture.readers._raw.finding import Finding
 from recapture.readers._words import fold
 
@@ -60,26 +60,16 @@ def lay_out(
 ) -> list[Cells]:
     """A row for each distinct finding, with a defect's rows together and its doubtful ones last."""
     doubts = dict(_doubts([finding.key for finding in findings], groups, defects))
-    rows = []
+    rows, headings = [], {fold(heading): heading for heading in earlier.headings}
     for finding in findings:
         ours = {"defect": defects[finding.key], SAME: "", APART: ""} | doubts.get(finding.key, {})
-        ours[STAMP] = str(Stamp.of(finding.key, (given := _cells(finding)) | ours))
-        if (row := earlier.rows.get(finding.key)) and row.stamp:
-            typed = {SAME: row.stamp.same, APART: row.stamp.apart}
-            for name, written in typed.items():  # A doubt of the person's own stays.
-                ours[name] = (
-                    ours[name] if mark(row.cells[name]) in ("", written) else row.cells[name]
-                )
-        theirs = row.cells | {"review": row.cells["review"] or finding.review} if row else {}
-        rows.append(given | theirs | ours)
+        given = {headings.get(name, name): cell for name, cell in _cells(finding).items()}
+        ours[STAMP] = str(Stamp.of(finding.key, given | ours))
+        rows.append(given | ours | _edits(finding.key, earlier))
     # A row that a person added follows its defect, if that has been merged into another.
-    names = set(map(fold, defects.values()))
     heirs = {row.defect: defects[key] for key, row in earlier.rows.items() if key in defects}
-    for row in earlier.added:
-        name = row.cells["defect"]
-        rows.append(
-            row.cells | {"defect": name if fold(name) in names else heirs.get(row.defect, name)}
-        )
+    heirs |= {mark(name): name for name in set(defects.values())}
+    rows += [r.cells | {"defect": heirs.get(r.defect, r.cells["defect"])} for r in earlier.added]
     order = {name: i for i, name in enumerate(dict.fromkeys(fold(row["defect"]) for row in rows))}
     rows.sort(key=lambda row: (order[fold(row["defect"])], row[APART]))
     active = {fold(row["reviewer"]) for row in rows}
@@ -88,10 +78,22 @@ def lay_out(
     return rows + [{"review": r, "reviewer": name, STAMP: SILENT} for r in reviews for name in idle]
 
 
+def _edits(key: str, earlier: Earlier) -> Cells:
+    """What a person may have written on a finding's row, apart from its defect."""
+    if (row := earlier.rows.get(key)) is None or row.stamp is None:
+        return {"status": DELETED} if key in earlier.deleted else {}
+    doubts = {SAME: row.stamp.same, APART: row.stamp.apart}
+    own = [name for name, written in doubts.items() if mark(row.cells[name]) not in ("", written)]
+    own += [name for name in ("review", "location") if row.cells[name]]
+    if row.noted:
+        own += [name for name in row.cells if name not in UNSTAMPED]
+    return {name: row.cells[name] for name in own}
+
+
 def _cells(finding: Finding) -> Cells:
     own = {name: getattr(finding, name) for name in ("review", "reviewer", "location", "text")}
     cells = finding.kept | own | {"status": "rejected" * finding.rejected}
-    return {name: " ".join(cell.split())[:_LONGEST_CELL] for name, cell in cells.items()}
+    return {fold(name): " ".join(cell.split())[:_LONGEST_CELL] for name, cell in cells.items()}
 
 
 def _doubts(

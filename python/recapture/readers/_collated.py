@@ -23,6 +23,8 @@ from recapture.readers._words import digest, fold
 
 SAME, APART, STAMP = "may be same as", "may be apart", "collate 1"  # The last has the version.
 SILENT = "found nothing"  # The stamp of a row that only names a reviewer.
+# Not among a stamp's `rest`. A spreadsheet may rewrite a review or location as a number or a time.
+UNSTAMPED = frozenset({"defect", SAME, APART, STAMP, "review", "location"})
 
 
 class Stamp(NamedTuple):
@@ -36,9 +38,7 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, key: str, cells: Mapping[str, str]) -> Stamp:
-        # A spreadsheet may rewrite a review or a location that looks like a number or a time.
-        stable = cells.keys() - {"defect", SAME, APART, STAMP, "review", "location"}
-        rest = " ".join(sorted(printable(cells[name]) for name in stable))
+        rest = " ".join(sorted(printable(cells[name]) for name in cells.keys() - UNSTAMPED))
         return cls(key, *map(mark, (cells["defect"], cells[SAME], cells[APART], rest)))
 
     @classmethod
@@ -63,10 +63,10 @@ def is_collated(table: Sheet) -> bool:
 
 def settle_columns(table: Sheet, options: ReadOptions) -> ReadOptions:
     """Nothing in the findings' words may be taken for a mark, a status or a name."""
-    table.leave_out({"location", "text", "rule"})
+    table.leave_out({"location", "text"})
     for column in table.columns:
-        if fold(column.heading) in (SAME, APART, STAMP):
-            column.role, column.appointed = Role.DETAIL, True
+        if fold(column.heading) in (SAME, APART, STAMP, "rule"):
+            column.role = Role.DETAIL
         if b"'" in column.cells.spellings.data:
             column.cells = Texts.of(map(restored, column.cells))
     settled: dict[str, Any] = {

@@ -63,8 +63,9 @@ def read_cells(
     _check_rows(table, texts, places, [*finders, *reviews])
     if not len(table):
         raise EmptyError("it lists no findings")
-    kept = [*table.with_role(Role.GROUP), *_headed(table, f"severity|{_RULE}")]
     rules = _headed(table, _RULE)[:1]
+    kept = {c.name: c.name for c in (*table.with_role(Role.GROUP), *_headed(table, "severity"))}
+    kept |= {"rule": rules[0].name} if rules else {}
     fields = ((finders, ""), (texts, "\n"), (places, ":"), (reviews, ", "), (rules, ""))
     joined = zip(*(_joined(table, *field) for field in fields), strict=True)
     headings = [column.name for column in table.columns]
@@ -75,7 +76,7 @@ def read_cells(
         finding = Finding(*own)
         finding.reviewer, finding.rejected = finding.reviewer or author, is_rejected
         record = dict(zip(headings, row, strict=True))
-        finding.kept = {column.name: record[column.name] for column in kept}
+        finding.kept = {ours: record[theirs] for ours, theirs in kept.items()}
         finding.given = record | dict(finding.shown)
         findings.append(finding)
     gathered.findings += findings
