@@ -89,7 +89,8 @@ def test_json_holds_what_the_library_computes(run):
     assert list(result) == [
         *("format", "format_version", "version", "name", "reviewers", "found", "frequencies"),
         *("per_reviewer", "unique_finds", "known_unfound", "prior", "estimates", "decision"),
-        *("by_kind", "next_step", "forecast", "diagnostics", "groups", "input"),
+        *("by_kind", "unsettled", "tipping", "next_step", "forecast", "diagnostics", "groups"),
+        "input",
     ]
     assert (result["format"], result["format_version"]) == ("recapture-estimate", 1)
     methods = [entry["method"] for entry in result["estimates"]]

@@ -112,7 +112,7 @@ class Analysis:
     def _target(self) -> Target:
         return Target.of(self.decision.effectiveness, self.decision.max_remaining)
 
-    @cached_property
+    @property
     def _inquiry(self) -> Inquiry:
         method = Method(DEFAULT, prior=self.prior, confidence_level=self.decision.confidence_level)
         return Inquiry(kernels, self.data, method)
