@@ -36,7 +36,7 @@ def at_each_budget(panel):
 
 
 def scores(panel):
-    """For each budget: the error, whether the bounds held, how far they widened, and the passes."""
+    """For each budget: the error, whether the bounds held, their widening, and wrong passes."""
     kind, judged = "llm" if "review" in panel[0] else "contest", real.judged(panel)
     truth = rc.estimate(judged)
 
@@ -51,7 +51,7 @@ def scores(panel):
         total = ours.lower <= truth.total - ours.found <= ours.upper
         wrong = passed & ~passes(judged)
         widening = (ours.found + ours.upper) / (truth.found + truth.upper)
-        yield ours.total / truth.total - 1, remainder and total, widening, *wrong, *passes(judged)
+        yield ours.total / truth.total - 1, remainder and total, widening, *wrong
 
 
 def measure(sources, count):
@@ -72,17 +72,10 @@ def show(results):
     )
     rows = []
     for name, result in results.items():
-        wrong, judged = np.split(result[:, 0, 3:].mean(axis=0), 2)
-        shares = (
-            result[:, 0, 1].mean(),
-            wrong[TARGETS.index((None, 0.7))],
-            wrong.max(),
-            judged.max(),
-        )
+        wrong = result[:, 0, 3:].mean(axis=0)
+        shares = result[:, 0, 1].mean(), wrong[TARGETS.index((None, 0.7))], wrong.max()
         rows.append([name, *percents(*shares, digits=1)])
-    table(
-        ["With no questions", "Held", "Wrong passes", "At the worst target", "Most passes"], *rows
-    )
+    table(["With no questions", "Held", "Wrong passes", "At the worst target"], *rows)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ _WORTH = np.array([0, 2.75, 0.85, 0.35])
 _UNSETTLED = 0.1  # A pair is settled if its chance is within this of 0 or 1.
 _WORTH_ASKING = 0.02
 _CUTS = 65  # The most groupings among which the best guess is chosen.
-_FAR_OFF = 0.2  # Larger errors count alike, so that the guess goes to where most draws lie.
+_FAR_OFF = 0.12  # Larger errors count alike, so that the guess goes to where most draws lie.
 _CHAINS = 8, 96  # The fewest and the most.
 _WARM_UP, _PER_ROUND, _AT_THE_END = 8, 2, 6  # Sweeps.
 
@@ -113,7 +113,7 @@ class Matching:
         counts = np.unique(np.linspace(sure, most, _CUTS).round()).astype(int)
         cuts = np.column_stack([joins.groups(known.blocks, count) for count in counts])
         errors = abs(self._totals(cuts)[:, None] / self._totals(draws[:, :: _AT_THE_END // 2]) - 1)
-        best = np.minimum(errors, _FAR_OFF).mean(axis=1).argmin()
+        best = np.lexsort([errors.sum(axis=1), np.minimum(errors, _FAR_OFF).sum(axis=1)])[0]
         return Grouping(cuts[:, best], cuts[:, 0], cuts[:, -1])
 
     def _totals(self, draws: Integers) -> Any:
