@@ -35,6 +35,15 @@ def is_escape(name: str, options: ReadOptions) -> bool:
     return fold(name) in folded(options.escaped) or (role(name) is Role.ESCAPE and not listed)
 
 
+def whole_names(cells: list[str], options: ReadOptions) -> list[str]:
+    """The reviewers, where no cell is a list. Beside "Ash", "Ash." is not another."""
+    names = folded(cells)
+    plain = (
+        c for c in cells if (bare := c.strip(_DECORATION)) == c or fold(bare) not in names - {""}
+    )
+    return [c for c in plain if not (is_escape(c, options) or _NOBODY.fullmatch(fold(c)))]
+
+
 def finder_lists(
     table: Sheet, finder: Column, options: ReadOptions, once_each: bool
 ) -> list[list[str]]:
@@ -43,7 +52,7 @@ def finder_lists(
     cells = list(finder.cells.names)
     lists = [[cell] for cell in cells]
     if options.layout != "long":
-        lists = _split(cells, known, once_each)
+        lists = split_names(cells, known, once_each)
     numbered = any(re.fullmatch(r"\d+((/\d+){2,})?", cell) for cell in cells)
     counted = numbered and any(map(str.isalpha, cells))  # A "2" among names counts the finders.
     nobody, named = set(), folded(*lists)
@@ -80,7 +89,7 @@ def _fault(name: str, finder: Column, options: ReadOptions) -> str | None:
     return None
 
 
-def _split(cells: list[str], known: set[str], once_each: bool) -> list[list[str]]:
+def split_names(cells: list[str], known: set[str], once_each: bool) -> list[list[str]]:
     """Split each cell into names. `known` names, and the items of a Python list, stay whole.
 
     Semicolons always separate names. A comma, a slash or a space may be part of one ("Doe, J."),
