@@ -131,3 +131,21 @@ def test_taking_that_many_rows_out_of_the_table_changes_the_verdict():
 )
 def test_every_report_says_what_would_change_it(data, options):
     assert "single find" in repr(rc.report(data, **options)).split("What would change it")[1][:150]
+
+
+def test_the_sheets_of_two_rounds_may_use_the_same_names():
+    rounds = rc.Rounds([review(apart=2), review(shared=3, single=4, same=1)])
+    assert (rounds.found, [each.found for each in rounds.alternatives]) == (39, [41, 38])
+
+
+@pytest.mark.parametrize("words", [12, 150])
+def test_the_same_words_about_different_files_are_asked_about(words):
+    text = " ".join(f"word{i}x" for i in range(words))
+    findings = [
+        {"reviewer": "A", "text": text, "location": "db/users.py:40"},
+        {"reviewer": "B", "text": f"{text}.", "location": "db/orders.py:12"},
+        {"reviewer": "B", "text": "The lock is not released on error", "location": "lock.py:9"},
+    ]
+    assert rc.collate(findings).unsettled == 1
+    result = rc.collate(findings, ask=lambda a, b: False)
+    assert (result.questions, len(set(result.defects))) == (1, 3)

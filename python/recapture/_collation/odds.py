@@ -68,4 +68,6 @@ def _odds(pairs: Pairs, weights: dict[str, float]) -> Any:
     by_words = weights["joining"] + sum(weights[name] * sign for name, sign in pairs.signs.items())
     distance = np.maximum(_DOUBLED_GAP * np.log2(1 + pairs.gap), _ELSEWHERE)
     by_place = np.nan_to_num(_SAME_LINE + _LIKENESS * pairs.signs["terms"] + distance)
-    return np.fmax(by_words + pairs.placed * (by_place - by_words), _SAME_LINE + distance)
+    odds = np.fmax(by_words + pairs.placed * (by_place - by_words), _SAME_LINE + distance)
+    # Pasted words may be a template for a kind of fault, so they leave a doubt.
+    return np.where(pairs.pasted, np.minimum(odds, 0), odds)

@@ -19,6 +19,7 @@ NEIGHBOURS = 30  # By wording, and as many again by place.
 _REACH = 10  # The most lines between a stock message and a finding of the same defect.
 _UNSAID = 6  # Each text is taken to have this many more words, so one in common says little.
 _TITLE, _PROSE = 15, 80  # Words.
+_VERBATIM = 0.9  # A cosine. People who write apart do not reach it.
 _BRIEF = 10  # With fewer words than this, a finding's place begins to outweigh them.
 
 
@@ -27,7 +28,8 @@ class Pairs(NamedTuple):
 
     `placed` is the share of the judgement that rests on place. It is 1 for a stock message, which
     is an analyser's or one that a reviewer repeats elsewhere, and so only names a kind of fault.
-    `own` says that one reviewer made both. `kind` numbers the pairs of stock messages from 1.
+    `own` says that one reviewer made both, and `pasted` that they say the same of different files.
+    `kind` numbers the pairs of stock messages from 1.
     `prose` runs from 0 if the texts are only titles to 1 if they are paragraphs.
     """
 
@@ -37,6 +39,7 @@ class Pairs(NamedTuple):
     gap: Floats
     placed: Floats
     own: NDArray[np.bool_]
+    pasted: NDArray[np.bool_]
     kind: Integers
     prose: float
 
@@ -65,10 +68,9 @@ def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
 
     length = np.log(np.maximum(words, _TITLE))
     weight = np.sqrt(words / (words + _UNSAID))
-    terms, grams = (
-        np.sqrt(cosines(rows, texts[a], texts[b]) * weight[a] * weight[b])
-        for rows in (wording.terms, wording.grams)
-    )
+    shared = [cosines(rows, texts[a], texts[b]) for rows in (wording.terms, wording.grams)]
+    terms, grams = (np.sqrt(each * weight[a] * weight[b]) for each in shared)
+    pasted = (shared[0] > _VERBATIM) & np.isinf(gap)
     signs = {
         "terms": terms,
         "grams": grams,
@@ -78,7 +80,9 @@ def find_pairs(findings: Sequence[Finding], places: Places) -> Pairs:
     brevity = np.maximum(1 - np.minimum(words[a], words[b]) / _BRIEF, 0) * ~np.isnan(gap)
     kinds = np.unique(pair_keys(messages[a], messages[b], count), return_inverse=True)[1]
     prose = float(np.interp(np.median(words), [_TITLE, _PROSE], [0, 1]))
-    return Pairs(a, b, signs, gap, np.maximum(brevity, bound), own, (kinds + 1) * bound, prose)
+    return Pairs(
+        a, b, signs, gap, np.maximum(brevity, bound), own, pasted, (kinds + 1) * bound, prose
+    )
 
 
 def pair_keys(a: Integers, b: Integers, count: int) -> Integers:

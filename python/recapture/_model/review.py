@@ -32,6 +32,7 @@ class Review:
 
     # While pairs of findings are unsettled: the review with all of them apart, and with all merged.
     alternatives: tuple[Review, ...] = ()
+    _numbered = False  # The defects' names were made up, and mean nothing in another review.
 
     def __init__(
         self,

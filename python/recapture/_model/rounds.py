@@ -45,14 +45,15 @@ class Rounds(Review):
         found: dict[str, tuple[int, int]] = {}
         missed = {}
         for number, review in enumerate(self.rounds):
+            named = review._defects and not review._numbered
             for row, marked in enumerate(review.matrix.sum(axis=1).tolist()):
-                name = review.defects[row] + ("" if review._defects else f" (round {number + 1})")
+                name = review.defects[row] + ("" if named else f" (round {number + 1})")
                 if marked and found.setdefault(name, (number, row)) != (number, row):
                     raise ValueError(
                         f"{name!r} is found in rounds {found[name][0] + 1} and {number + 1}; "
                         "list it in the first alone, or give different defects different names"
                     )
-                if not marked and (review._defects or review is self.rounds[-1]):
+                if not marked and (named or review is self.rounds[-1]):
                     missed[name] = number, row
         return found | {name: place for name, place in missed.items() if name not in found}
 

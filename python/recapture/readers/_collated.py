@@ -94,7 +94,7 @@ def read_collated(table: Sheet, options: ReadOptions) -> Review:
     if options.roster is None and options.reviewers is None:  # Whatever the names look like.
         options = replace(options, roster=whole_names(list(finder.cells.names), options))
     table.drop(np.flatnonzero(key.cells.blank & (np.array(_cells(table, STAMP), object) == SILENT)))
-    review = read_findings(table, options)
+    review = _read(table, options)
     defects, same, apart = list(key.cells), _cells(table, SAME), _cells(table, APART)
     if not any(same + apart):
         return review
@@ -124,4 +124,10 @@ def _merged(defects: list[str], same: list[str], stamps: list[Stamp | None]) -> 
 def _read_as(table: Sheet, defects: Iterable[str], options: ReadOptions) -> Review:
     other = table.take(np.arange(len(table)))
     other.with_role(Role.KEY)[0].cells = Texts.of(defects)
-    return read_findings(other, options)
+    return _read(other, options)
+
+
+def _read(table: Sheet, options: ReadOptions) -> Review:
+    review = read_findings(table, options)
+    vars(review).update(_numbered=True)
+    return review
