@@ -72,7 +72,7 @@ def test_the_share_of_time_spent_on_a_checkpoint(benchmark, race, tmp_path, monk
 
         return call
 
-    for name in "__init__", "begin", "save":
+    for name in "__init__", "begin", "_save":
         monkeypatch.setattr(Checkpoint, name, clocked(getattr(Checkpoint, name)))
     count = replicates_for(10)
     speed, saved, plain = race(

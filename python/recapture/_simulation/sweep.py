@@ -143,7 +143,7 @@ def sweep_with(
         run.recompute(workers, executor)
         # Knowing each one's cost would delay a large study, whose scenarios so count alike.
         places = range(len(run.scenarios))
-        few = len(places) <= MOST_WAITING
+        few = progress is not None and len(places) <= MOST_WAITING
         weights = list(map(run.cost, places)) if few else [1] * len(places)
         meter.work = sum(weights) * replicates
         meter.advance(sum(weights[place] * done for place, done in run.done.items()))
