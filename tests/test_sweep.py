@@ -160,6 +160,18 @@ def test_a_large_executor_is_filled_without_being_told_its_size():
     assert met
 
 
+def test_a_result_that_dask_loses_is_asked_for_again():
+    class Forgetful(ThreadPoolExecutor):
+        calls = 0
+
+        def submit(self, call, *arguments):
+            self.calls += 1
+            return super().submit(call if self.calls > 1 else lambda _: None.lost, *arguments)
+
+    with Forgetful(1) as executor:
+        assert sweeping.sweep(executor=executor) == sweeping.sweep()
+
+
 def test_a_worker_of_another_version_is_refused():
     with pytest.raises(ImportError, match=r"install 0\.0\.0 on it"):
         _tasks.run_task(_tasks.Job(None, version="0.0.0"), [])

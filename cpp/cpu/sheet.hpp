@@ -24,11 +24,15 @@ class Histogram {
     if (!bins) return write_few(base, out);
     flush();
     for (Index bin = 1; bin <= infinite_bin; ++bin) {
-      if (bins[bin][0]) out.push_back({base + bin, bins[bin][0], bins[bin][1]});
+      if (!used[bin / page])
+        bin |= page - 1;
+      else if (bins[bin][0])
+        out.push_back({base + bin, bins[bin][0], bins[bin][1]});
     }
   }
 
  private:
+  static constexpr int page = 256;
   using Sums = Index __attribute__((vector_size(16)));
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
@@ -42,9 +46,12 @@ class Histogram {
     // calloc, so that the pages of bins that stay empty take no memory.
     if (!bins) bins.reset(static_cast<Sums*>(std::calloc(infinite_bin + 1, sizeof(Sums))));
     if (!bins) throw std::bad_alloc();
+    if (!used) used = std::make_unique<bool[]>((infinite_bin + 1) / page);
     Sums* const sums = bins.get();
+    bool* const pages = used.get();
     for (const std::uint64_t code : codes()) {
       sums[code >> residual_bits] += Sums{1, Index(code & residual_mask)};
+      pages[(code >> residual_bits) / page] = true;
     }
     pending.clear();
   }
@@ -85,6 +92,7 @@ class Histogram {
 
   std::vector<Word> pending;
   std::unique_ptr<Sums[], Free> bins;
+  std::unique_ptr<bool[]> used;  // Each page of them. Even reading an empty one takes a fault.
 };
 
 // What a `Scorer` writes on.

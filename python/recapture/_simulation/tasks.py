@@ -29,6 +29,7 @@ _MOST_PIECES = 256  # In a task, whose summaries all come back at once.
 MOST_WAITING = 4096  # Later pieces are not made yet.
 # Dask grows an adaptive cluster only when each worker has over five seconds of work waiting.
 _TASKS_A_REMOTE_WORKER = 12
+_TASKS_A_THREAD = 4  # Enough to outlast a checkpoint's save.
 
 
 class Piece(NamedTuple):
@@ -127,10 +128,13 @@ class Cutter:
 
     def cut(self) -> list[Piece]:
         task: list[Piece] = []
-        budget = self.budget
+        # Tasks shrink towards the end, so that the workers finish together.
+        share = self.left / (2 * self.workers) if self.workers > 1 else self.left
+        budget = max(self.budget / 128, min(self.budget, share))
         while self.waiting and budget > 0 and len(task) < _MOST_PIECES:
             piece = self.waiting.popleft()
-            count = self.width * (1 + int(budget / piece.cost / self.width))
+            worth = max(budget, self.budget / 16)  # Each part of a piece fills bins of its own.
+            count = self.width * (1 + int(worth / piece.cost / self.width))
             if 1.25 * count < len(piece.span):
                 self.waiting.appendleft(piece._replace(span=piece.span[count:]))
                 piece = piece._replace(span=piece.span[:count])
@@ -142,10 +146,7 @@ class Cutter:
 
     def learn(self, task: Sequence[Piece], seconds: float) -> None:
         most = _MOST_COST_A_SECOND * self.width / _WIDTHS["cpu"]
-        full = self.seconds * min(_cost(task) / max(seconds, 1e-9), most)
-        # Tasks shrink towards the end, so that the workers finish together.
-        share = self.left / (2 * self.workers) if self.workers > 1 else self.left
-        self.budget = max(full / 128, min(full, share))
+        self.budget = self.seconds * min(_cost(task) / max(seconds, 1e-9), most)
 
 
 def _cost(pieces: Iterable[Piece]) -> int:
@@ -159,7 +160,7 @@ def run_pieces(
     device = job.scoring.device
     if executor is not None:
         cutter = Cutter(pieces, 1.0, workers, device)
-        yield from _run_on(executor, job, cutter, _TASKS_A_REMOTE_WORKER)
+        yield from _run_on(executor, job, cutter, _TASKS_A_REMOTE_WORKER, _TASKS_A_REMOTE_WORKER)
         return
     # Ctrl-C stops a kernel at once, but has to wait for a user's function on another thread.
     theirs = any(callable(method.estimator) for method in job.scoring.every_method)
@@ -173,23 +174,32 @@ def run_pieces(
         yield from _results(job, task, outcome)
         if workers > 1 and cutter.waiting:
             with thread_pool(workers) as pool:
-                yield from _run_on(pool, job, cutter, 2)
+                yield from _run_on(pool, job, cutter, 1, _TASKS_A_THREAD)
 
 
-def _run_on(executor: Executor, job: Job, cutter: Cutter, depth: int) -> Iterator[Result]:
+def _run_on(
+    executor: Executor, job: Job, cutter: Cutter, ahead: int, depth: int
+) -> Iterator[Result]:
+    """Each worker gets `ahead` tasks at first, while they are still short, and then `depth`."""
     flying: deque[tuple[list[Piece], Future[_Outcome]]] = deque()
     census = _Census(cutter.workers)
+
+    def submit(task: list[Piece]) -> tuple[list[Piece], Future[_Outcome]]:
+        # Dask would search bare arguments, element by element, for its own futures.
+        return task, executor.submit(partial(run_task, job, task), os.urandom(8).hex())
+
     try:
         while cutter.waiting or flying:
-            while cutter.waiting and len(flying) <= depth * cutter.workers:
-                task = cutter.cut()
-                # Dask would search bare arguments, element by element, for its own futures.
-                call = partial(run_task, job, task)
-                flying.append((task, executor.submit(call, os.urandom(8).hex())))
+            while cutter.waiting and len(flying) <= ahead * cutter.workers:
+                flying.append(submit(cutter.cut()))
             task, future = flying[0]
-            outcome = future.result()
+            try:
+                outcome = future.result()
+            except AttributeError:  # Dask's, when a worker dies just as its result is fetched.
+                flying[0] = submit(task)
+                outcome = flying[0][1].result()
             flying.popleft()
-            cutter.workers = census.count(outcome.seconds)
+            cutter.workers, ahead = census.count(outcome.seconds), depth
             cutter.learn(task, outcome.seconds)
             yield from _results(job, task, outcome)
     finally:
