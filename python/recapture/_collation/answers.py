@@ -73,14 +73,11 @@ class Answers:
         elif "sheet" in entry:
             self.listed[entry["sheet"]].update(entry["added"])
             self.listed[entry["sheet"]].difference_update(entry["dropped"])
-        elif list(map(type, answer := Answer._make([*entry["pair"], entry["same"]]))) == [
-            str,
-            str,
-            bool,
-        ]:
-            self.given.append(answer)
         else:
-            raise TypeError
+            answer = Answer._make([*entry["pair"], entry["same"]])
+            if list(map(type, answer)) != [str, str, bool]:
+                raise TypeError
+            self.given.append(answer)
 
     def _append(self, entries: Iterable[dict[str, Any]]) -> None:
         lines = "".join(f"{json.dumps(entry)}\n" for entry in entries).encode()
@@ -92,9 +89,8 @@ class Answers:
             self._start = None
         with self.path.open("ab") as file:
             file.write(lines)
-            if (
-                monotonic() - self._synced > 1
-            ):  # Each of a person's answers, but not of a program's.
+            # Each of a person's answers is synced, but not each of a program's.
+            if monotonic() - self._synced > 1:
                 file.flush()
                 os.fsync(file.fileno())
                 self._synced = monotonic()

@@ -123,7 +123,6 @@ def _further(name: str, counts: Floats, infinite: Floats, measures: Floats) -> F
 
 def as_lists(values: Floats) -> Any:
     """Lists and dicts that hold the one NaN object compare equal."""
-    lists = values.tolist()
-    for row, column in np.argwhere(np.isnan(values)).tolist():
-        lists[row][column] = math.nan
-    return lists
+    cells = values.astype(object)
+    cells[np.isnan(values)] = math.nan
+    return cells.tolist()

@@ -213,10 +213,8 @@ class _Run:
 
     def piece(self, place: int) -> Piece:
         scenario = self.scenarios[place]
-        source, span = (
-            scenario._simulation(self.seed),
-            range(self.done.get(place, 0), self.replicates),
-        )
+        source = scenario._simulation(self.seed)
+        span = range(self.done.get(place, 0), self.replicates)
         return Piece(place, source, span, _total(scenario), label(scenario), self.cost(place))
 
     def recompute(self, workers: int, executor: Executor | None) -> None:
@@ -269,9 +267,9 @@ class _Run:
 
     def finish(self, places: list[int], summaries: list[list[bytes]]) -> None:
         totals = [_total(self.scenarios[place]) for place in places]
-        rows = iter(as_lists(figures_of(self.scoring, list(zip(totals, summaries, strict=True)))))
-        for place in places:
-            self.fill(place, list(islice(rows, len(self.scoring.methods))))
+        values = figures_of(self.scoring, list(zip(totals, summaries, strict=True)))
+        for place, rows in zip(places, as_lists(values), strict=True):
+            self.fill(place, rows)
 
     def fill(self, place: int, values: _Values) -> None:
         scenario, methods = self.scenarios[place], self.scoring.methods

@@ -53,7 +53,7 @@ class Job(NamedTuple):
 
 class _Outcome(NamedTuple):
     summaries: list[list[bytes]]
-    figures: Floats | None  # A row for each method of each whole piece.
+    figures: Floats | None  # As `figures_of` gives them, for the whole pieces.
     seconds: float
 
 
@@ -91,17 +91,18 @@ def run_task(job: Job, pieces: Sequence[Piece], _nonce: str = "") -> _Outcome:
 
 
 def figures_of(scoring: Scoring, scenarios: Sequence[tuple[int | None, list[bytes]]]) -> Floats:
-    """A row for each method, from each scenario's total and summaries."""
+    """Of shape (scenarios, methods, columns), from each scenario's total and summaries."""
     totals = [total for total, summaries in scenarios for _ in summaries]
     every = [summary for _, summaries in scenarios for summary in summaries]
-    return figures(scoring.engine, every, totals, scoring.further, True)
+    values = figures(scoring.engine, every, totals, scoring.further, True)
+    return values.reshape(len(scenarios), len(scoring.methods), -1)
 
 
 def _results(job: Job, task: list[Piece], outcome: _Outcome) -> Iterator[Result]:
     rows = iter(() if outcome.figures is None else as_lists(outcome.figures))
     for piece, summaries in zip(task, outcome.summaries, strict=True):
         whole = len(piece.span) == job.replicates
-        yield piece, summaries, list(islice(rows, len(summaries))) if whole else None
+        yield piece, summaries, next(rows) if whole else None
 
 
 class Cutter:

@@ -64,11 +64,7 @@ class Shape(NamedTuple):
 
 @cache
 def _headers() -> dict[bytes, bytes]:
-    files = sorted(
-        Path(folder, name)
-        for folder, _, names in os.walk(HEADERS, followlinks=True)
-        for name in names
-    )
+    files = sorted(HEADERS.rglob("*.hpp"))
     return {file.relative_to(HEADERS).as_posix().encode(): file.read_bytes() for file in files}
 
 
