@@ -131,7 +131,7 @@ class Cutter:
         task: list[Piece] = []
         # Tasks shrink towards the end, so that the workers finish together.
         share = self.left / (2 * self.workers) if self.workers > 1 else self.left
-        budget = max(self.budget / 128, min(self.budget, share))
+        budget = max(self.budget / 128, min(self.budget, max(share, _FIRST_COST)))
         while self.waiting and budget > 0 and len(task) < _MOST_PIECES:
             piece = self.waiting.popleft()
             worth = max(budget, self.budget / 16)  # Each part of a piece fills bins of its own.
